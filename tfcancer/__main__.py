@@ -1,0 +1,3 @@
+from tfcancer.cli import main
+
+main(prog_name="tfcancer")

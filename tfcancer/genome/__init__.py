@@ -1,0 +1,1 @@
+"""The human genome as tfcancer knows it. Never imports TensorFlow."""

@@ -1,0 +1,54 @@
+"""The packaged genes and coding exons, on GRCh37. `scripts/derive_annotation.py` makes them from Ensembl."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfcancer.genome.chromosomes import containing_interval, locus
+
+DATA = Path(__file__).parent / "data"
+
+# Exomes miss this stretch, so it has a name and a coverage of its own.
+TERT_PROMOTER = "TERT_promoter"
+TERT_PROMOTER_LOCI = locus(5, [1_295_162, 1_295_361])
+
+
+@cache
+def genes() -> pd.DataFrame:
+    """29,915 genes in genome order: ensembl, symbol, aliases, chromosome, start, end, forward, coding."""
+    return pd.read_parquet(DATA / "genes.parquet")
+
+
+@cache
+def exons() -> pd.DataFrame:
+    """Sorted, disjoint coding exons with their splice sites: start and end as loci, and gene as a row of `genes`."""
+    return pd.read_parquet(DATA / "exons.parquet")
+
+
+def gene_at(loci: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The row of `genes` whose coding sequence holds each locus, or -1."""
+    table = exons()
+    exon = containing_interval(table.start.to_numpy(), table.end.to_numpy(), loci)
+    return np.where(exon >= 0, table.gene.to_numpy()[exon], -1)
+
+
+def find_genes(names: Iterable[str]) -> NDArray[np.int64]:
+    """The row of `genes` for each symbol, former symbol or Ensembl id, or -1."""
+    rows = _rows_by_name()
+    return np.array([rows.get(name.upper(), -1) for name in names], np.int64)
+
+
+@cache
+def _rows_by_name() -> dict[str, int]:
+    table = genes()
+    # Later entries win: a current symbol over a former one, and a gene with exons over its namesake without.
+    table = table.iloc[np.argsort(np.bincount(exons().gene, minlength=len(table)), kind="stable")]
+    rows = table.index.tolist()
+    aliases = table.aliases.str.upper().tolist()
+    former = {name: row for row, names in zip(rows, aliases, strict=True) for name in names.split()}
+    identifiers = dict(zip(table.ensembl.tolist(), rows, strict=True))
+    return former | identifiers | dict(zip(table.symbol.str.upper().tolist(), rows, strict=True))

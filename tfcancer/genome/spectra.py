@@ -1,0 +1,6 @@
+"""The 96 channels of a single-base substitution spectrum."""
+
+from itertools import product
+
+SUBSTITUTIONS = ("C>A", "C>G", "C>T", "T>A", "T>C", "T>G")
+CHANNELS = tuple(f"{left}[{change}]{right}" for change, left, right in product(SUBSTITUTIONS, "ACGT", "ACGT"))
