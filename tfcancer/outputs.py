@@ -27,7 +27,8 @@ def staged(target: Path, overwrite: bool = False) -> Iterator[Path]:
         require_free(target, overwrite)
         if draft.is_dir() and target.is_dir():
             # The folder stays, because it may hold the user's other files or be their working directory.
-            for entry in sorted(draft.iterdir()):
+            # JSON goes last: it is what marks a folder's output as whole.
+            for entry in sorted(draft.iterdir(), key=lambda path: path.suffix == ".json"):
                 entry.replace(target / entry.name)
         else:
             draft.replace(target)

@@ -1,0 +1,174 @@
+"""DeepCNA (Yuan et al. 2018): CNNs over each gene's copy number, with a further channel for each Hi-C map."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field as Setting
+from pydantic import PositiveFloat
+
+from tfcancer.backend import keras, tf
+from tfcancer.cohort import Cohort
+from tfcancer.errors import UserError
+from tfcancer.genome import genes as annotation
+from tfcancer.genome.chromosomes import X, locus
+from tfcancer.genome.contacts import ContactMap, neighbour_operator
+from tfcancer.models.family import PER_CLASS, Family
+from tfcancer.models.profiles import values_at
+from tfcancer.models.settings import Settings, Share
+from tfcancer.shards.schema import Batch, Field, Schema
+from tfcancer.stored import Tables
+
+MOST_COPIES = 10
+
+
+class DeepCnaSettings(Settings):
+    width: PositiveFloat = Setting(1, description="Multiplies every layer's channels; 1 is the paper's network.")
+    dropout: Share = Setting(0.5, description="After the last hidden layer.")
+    centre: bool = Setting(True, description="Subtract the normal 2 copies from the input.")
+
+
+PAPER = DeepCnaSettings(
+    steps=20_000,
+    batch_size=200,
+    learning_rate=1e-3,
+    optimizer="sgd",
+    schedule="quarters",
+    weight_decay=0.002,
+    centre=False,
+)
+
+
+def gene_copies(cohort: Cohort, loci: NDArray[np.int64]) -> NDArray[np.float32]:
+    """A tumours-by-genes matrix of copies, clipped to [0, 10]. A gene with no segment near it has the normal 2."""
+    segments, samples = cohort.segments, cohort.samples
+    owner, on_x = segments["sample"].array.codes, (segments.chromosome == X).to_numpy()
+    purity, ploidy = samples.purity.to_numpy()[owner], samples.ploidy.to_numpy()[owner]
+
+    ratio = 2 ** _without_x_offset(segments)
+    in_tumour = (ratio * (purity * ploidy + 2 * (1 - purity)) - 2 * (1 - purity)) / purity
+    from_ratio = np.where(np.isnan(in_tumour), 2 * ratio, in_tumour)
+    # X is counted against the patient's own normal, so a man's one copy is as much as a woman's two.
+    absolute = segments.copies.to_numpy() * (1 + (on_x & (samples.sex == "male").to_numpy()[owner]))
+    copies = np.where(np.isnan(absolute), from_ratio, absolute).clip(0, MOST_COPIES)
+    # Rounded as the shards store them, so that prediction sees exactly what training did.
+    copies = copies.astype(np.float16).astype(np.float32)
+
+    places = (segments[column].to_numpy(np.int32) for column in ("chromosome", "start", "end"))
+    matrix = values_at(loci, cohort.segment_counts.astype(np.int32), *places, copies).numpy()
+    return np.where(np.isnan(matrix), np.float32(2), matrix)
+
+
+def _without_x_offset(segments: pd.DataFrame) -> NDArray[np.float64]:
+    """Log2 ratios with X moved to the autosomes' level: some tools offset all of X by their reference's sex."""
+    length = (segments.end - segments.start + 1).where(segments.log2.notna(), 0).to_numpy(float)
+    log2, on_x = segments.log2.to_numpy(float), (segments.chromosome == X).to_numpy()
+    group = 2 * segments["sample"].array.codes.astype(int) + on_x
+    order = np.lexsort((log2, group))
+    totals = np.bincount(group, length, 2 * len(segments["sample"].array.categories))
+    middle = np.searchsorted(np.cumsum(length[order]), np.cumsum(totals) - totals / 2)
+    medians = np.where(totals > 0, np.append(log2[order], 0)[middle], 0)
+    return log2 - on_x * (medians[group] - medians[group - on_x])
+
+
+class HiCChannels(keras.layers.Layer):
+    """Each gene's copy number, then its average over the gene's neighbours in each map."""
+
+    def __init__(self, tables: Tables, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+        self.bins = tf.constant(tables["hic_bins"])
+        if len(tables["hic_bins"]):
+            self.bin_count = int(tables["hic_rows"].max()) + 1
+            self.places = tf.constant(np.stack([tables["hic_rows"], tables["hic_columns"]], 1))
+            self.contacts = tf.constant(tables["hic_weights"])
+
+    def call(self, copies: tf.Tensor) -> tf.Tensor:
+        maps = self.bins.shape[0]
+        if not maps:
+            return copies[..., None]
+        by_gene = tf.transpose(copies)
+        sums = tf.add_n([tf.math.unsorted_segment_sum(by_gene, bins, self.bin_count) for bins in tf.unstack(self.bins)])
+        shape = tf.constant([self.bin_count] * 2, tf.int64)
+        means = tf.raw_ops.SparseTensorDenseMatMul(a_indices=self.places, a_values=self.contacts, a_shape=shape, b=sums)
+        channels = tf.transpose(tf.gather(means, tf.transpose(self.bins)), (2, 0, 1))
+        return tf.concat([copies[..., None], channels], -1)
+
+
+class DeepCna(Family[DeepCnaSettings]):
+    needs = "copy number"
+    kinds = ("copy number",)
+    client_tables = ("gene_loci",)
+
+    # The paper's Tables 1 and 2.
+    image: ClassVar[tuple[int, ...]]
+    pool: ClassVar[int]
+    channels: ClassVar[tuple[int, ...]]
+    hidden: ClassVar[int]
+
+    def __init__(self, settings: DeepCnaSettings, tables: Tables, classes: Sequence[str]) -> None:
+        super().__init__(settings, tables, classes)
+        layers, genes = keras.layers, len(tables["gene_loci"])
+        self._require_fit(genes)
+        flat = len(self.image) == 1
+        convolution, pooling = (layers.Conv1D, layers.MaxPool1D) if flat else (layers.Conv2D, layers.MaxPool2D)
+        *widths, hidden = (max(1, round(width * settings.width)) for width in (*self.channels, self.hidden))
+
+        copies = keras.Input((genes,), name="copies")
+        x = HiCChannels(tables, name="hic")(copies)
+        x = layers.ZeroPadding1D((0, prod(self.image) - genes), name="padding", dtype="float32")(x)
+        x = layers.Reshape((*self.image, x.shape[-1]), name="image", dtype="float32")(x)
+        if settings.centre:
+            x = layers.Rescaling(1, offset=-2, name="centre", dtype="float32")(x)
+        for number, width in enumerate(widths, 1):
+            x = convolution(width, 3, padding="same", name=f"conv{number}_filters")(x)
+            # Pooling before the ReLU computes what the paper's order does, with less work.
+            x = layers.ReLU(name=f"conv{number}")(pooling(self.pool, name=f"conv{number}_pool")(x))
+        # The last convolution spans its whole input, which makes it a dense layer.
+        x = layers.Dense(hidden, activation="relu", name=f"conv{len(widths) + 1}")(layers.Flatten()(x))
+        x = layers.Dense(hidden, activation="relu", name=f"fc{len(widths) + 2}")(x)
+        x = layers.Dropout(settings.dropout, name="dropout")(x)
+        logits = layers.Dense(len(classes), dtype="float32", name=f"fc{len(widths) + 3}_{PER_CLASS}")(x)
+        self.network = keras.Model({"copies": copies}, logits, name=f"deepcna_{len(self.image)}d")
+
+    @classmethod
+    def _require_fit(cls, genes: int) -> None:
+        if genes > prod(cls.image):
+            raise UserError(f"--genes has {genes:,} genes, and this network holds {prod(cls.image):,}. Give fewer.")
+
+    @classmethod
+    def reference(cls, genes: pd.DataFrame | None, maps: Sequence[ContactMap]) -> Tables:
+        genes = annotation.genes() if genes is None else genes
+        cls._require_fit(len(genes))
+        loci = np.sort(locus(genes.chromosome, (genes.start + genes.end) // 2))
+        return {"gene_loci": loci} | neighbour_operator(maps, loci)
+
+    @classmethod
+    def schema(cls, tables: Tables) -> Schema:
+        return {"copies": Field("float32", (len(tables["gene_loci"]),), packed="float16")}
+
+    @classmethod
+    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
+        return cohort.segment_counts > 0
+
+    @classmethod
+    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
+        return {"copies": gene_copies(cohort, tables["gene_loci"])}
+
+
+class DeepCna1D(DeepCna):
+    image, pool, channels, hidden = (32_768,), 4, (32, 64, 128, 256, 512), 4096
+    presets: ClassVar[Mapping[str, Settings]] = {
+        "default": DeepCnaSettings(epochs=7, learning_rate=4e-4, weight_decay=0.05, label_smoothing=0.1),
+        "paper": PAPER,
+    }
+
+
+class DeepCna2D(DeepCna):
+    image, pool, channels, hidden = (176, 176), 2, (32, 64, 128, 256), 1024
+    presets: ClassVar[Mapping[str, Settings]] = {
+        "default": DeepCnaSettings(epochs=7, learning_rate=7e-4, weight_decay=0.05, label_smoothing=0.1),
+        "paper": PAPER,
+    }

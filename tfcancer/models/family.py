@@ -1,0 +1,127 @@
+"""What a model family must say for `prepare`, `train`, export and `predict` to work with it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfcancer.backend import keras, tf
+from tfcancer.cohort import Cohort
+from tfcancer.errors import UserError
+from tfcancer.genome.contacts import ContactMap
+from tfcancer.models.settings import Settings
+from tfcancer.shards.schema import Batch, Schema
+from tfcancer.stored import Tables
+
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+# In the name of a layer whose weights' last axis runs over the classes, so that fine-tuning can match them by name.
+PER_CLASS = "per_class"
+
+
+class Dice:
+    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
+
+    def __init__(self, seed: tf.Tensor) -> None:
+        self._seed, self._draws = seed, 0
+
+    def _next(self) -> tf.Tensor:
+        self._draws += 1
+        return self._seed + tf.constant([self._draws << 40, 0], tf.int64)
+
+    def uniform(self, *shape: Any) -> tf.Tensor:
+        return tf.raw_ops.StatelessRandomUniform(shape=shape, seed=self._next())
+
+    def normal(self, *shape: Any) -> tf.Tensor:
+        return tf.raw_ops.StatelessRandomNormal(shape=shape, seed=self._next())
+
+    def chance(self, probability: Any, *shape: Any) -> tf.Tensor:
+        return self.uniform(*shape) < probability
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Layers whose output is the same in every epoch, so that training computes it once."""
+
+    schema: Schema
+    encode: Callable[[Batch], Batch]
+
+
+class Family(ABC, Generic[OwnSettings]):
+    """The class says what a record holds. An instance is one network, with its input layers.
+
+    A batch flows: `facts` -> `encoder` -> `feed` -> `network` -> `read`. All but the first are inside the export.
+    """
+
+    presets: ClassVar[Mapping[str, Settings]]
+    fine_tuning: ClassVar[Mapping[str, Any]] = {"learning_rate": 3e-4}
+    # What a tumour must have for the family to say anything about it, in words. Families with the same
+    # needs store the same records, and so can share shards.
+    needs: ClassVar[str]
+    # The tables that `facts` reads, which a client of TF Serving is therefore sent.
+    client_tables: ClassVar[tuple[str, ...]] = ()
+    # Each kind of input is calibrated by itself, on the validation tumours and on this many altered copies of them.
+    kinds: ClassVar[tuple[str, ...]]
+    calibration_copies: ClassVar[int] = 0
+    # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
+    learns_other: ClassVar[bool] = False
+    # Tumours a request, where the training batch's size would be wastefully small.
+    prediction_batch: ClassVar[int | None] = None
+
+    network: keras.Model
+    encoder: Encoder | None = None
+    length: Callable[[Batch], tf.Tensor] | None = None
+
+    def __init__(self, settings: OwnSettings, tables: Tables, classes: Sequence[str]) -> None:
+        self.settings, self.tables, self.classes = settings, tables, list(classes)
+
+    @classmethod
+    def reference(cls, genes: pd.DataFrame | None, maps: Sequence[ContactMap]) -> Tables:
+        """Tables that `prepare` fixes. They are made of annotation, never of the cohort."""
+        if genes is not None or maps:
+            raise UserError("Only the DeepCNA models take --hic and --genes. Leave them out, or choose one of those.")
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def schema(cls, tables: Tables) -> Schema:
+        """What a record holds, which is also what the export takes."""
+
+    @classmethod
+    @abstractmethod
+    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
+        """Which tumours have what the family needs."""
+
+    @classmethod
+    @abstractmethod
+    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
+        """The cohort as numpy arrays that follow `schema`. Strings are bytes."""
+
+    @classmethod
+    def learn(cls, settings: OwnSettings, training: Iterable[Batch], classes: Sequence[str]) -> Tables:
+        """Tables counted from the training tumours before the network is built, such as a vocabulary."""
+        return {}
+
+    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
+        """The network's inputs, with a row for each tumour. Dice are given where the tumours may be altered."""
+        return {name: batch[name] for name in self.network.input}
+
+    def run(self, fed: Batch, training: bool = False) -> Any:
+        return self.network({name: fed[name] for name in self.network.input}, training=training)
+
+    def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
+        """Each tumour's loss."""
+        truth = tf.one_hot(fed["label"], len(self.classes))
+        return keras.losses.categorical_crossentropy(truth, outputs, True, self.settings.label_smoothing)
+
+    def read(self, outputs: Any, fed: Batch) -> Batch:
+        """`logits`, `kind` (an index of `kinds`) and `familiarity` (the chance that the tumour is of a known type).
+
+        Whatever else is returned becomes an output of the export too.
+        """
+        ones = tf.ones_like(outputs[:, 0])
+        return {"logits": outputs, "kind": tf.zeros_like(ones, tf.int32), "familiarity": ones}

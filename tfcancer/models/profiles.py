@@ -1,0 +1,44 @@
+"""Segments to values at fixed loci, in TensorFlow operations that an export can hold."""
+
+from typing import Any
+
+import numpy as np
+
+from tfcancer.backend import tf
+from tfcancer.genome.chromosomes import STRIDE
+from tfcancer.shards.schema import owners
+
+# A locus in a gap takes the nearer segment's value, up to this far. Beyond it nothing is known.
+REACH = 5_000_000
+
+
+def tensor_locus(chromosome: Any, position: Any) -> tf.Tensor:
+    return tf.cast(chromosome, tf.int64) * STRIDE + tf.cast(position, tf.int64)
+
+
+def values_at(loci: Any, counts: Any, chromosome: Any, start: Any, end: Any, value: Any) -> tf.Tensor:
+    """A tumours-by-loci matrix of the segments' values, NaN where there is none. `loci` is sorted."""
+    owner = owners(counts)
+    order = tf.argsort(tensor_locus(owner * 32 + chromosome, start))
+    chromosome, value = tf.gather(chromosome, order), tf.gather(value, order)
+    start, end = (tensor_locus(chromosome, tf.gather(edge, order)) for edge in (start, end))
+
+    line = owner * 32 + chromosome
+    follows = tf.concat([[-1], line], 0)[:-1] == line
+    halfway = tf.minimum((tf.roll(end, 1, 0) + start) // 2 + 1, start)
+    low = tf.maximum(start - REACH, tf.where(follows, halfway, tensor_locus(chromosome, 0)))
+    next_low = tf.where(tf.roll(follows, -1, 0), tf.roll(low, -1, 0), tensor_locus(chromosome + 1, 0))
+    high = tf.minimum(end + REACH + 1, next_low)
+
+    # Each segment's number is added where its loci begin and taken away where they stop, then summed along the row.
+    width = loci.shape[0] + 1
+    number = tf.range(tf.size(owner)) + 1
+    places = tf.tile(owner * width, [2]) + tf.searchsorted(loci, tf.concat([low, high], 0))
+    steps = tf.math.unsorted_segment_sum(tf.concat([number, -number], 0), places, tf.size(counts) * width)
+    segment = tf.reshape(tf.cumsum(steps), (-1, width))[:, :-1]
+    return tf.gather(tf.concat([[np.nan], value], 0), segment)
+
+
+def median(values: tf.Tensor) -> tf.Tensor:
+    """Along the last axis, which is kept. Of two middle values, the higher."""
+    return tf.raw_ops.NthElement(input=values, n=values.shape[-1] // 2)[..., None]

@@ -1,0 +1,116 @@
+"""A tumour's mutations as one sentence, and sentences as character codes (Lee et al. 2022)."""
+
+import string
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pydantic import Field as Setting
+from pydantic import PositiveInt
+
+from tfcancer.backend import keras, tf
+from tfcancer.cohort import CONSEQUENCES, Cohort
+from tfcancer.genome.chromosomes import NAMES
+from tfcancer.models.family import Dice, Family
+from tfcancer.models.settings import Settings, Share
+from tfcancer.shards.schema import Batch, Field, Schema
+from tfcancer.stored import Tables
+
+ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + " \n"
+PADDING = -1
+CODES = np.array([ALPHABET.find(chr(byte)) for byte in range(256)], np.int32)
+WORDS = dict(zip(CONSEQUENCES, ("unk", "sil", "mis", "non", "fsh", "inf", "spl", "ncd"), strict=True))
+LONGEST_ALLELE = 8
+# Batches are padded to a multiple of this: every pooling then divides evenly, and few shapes need their own kernels.
+LENGTH_STEP = 256
+
+
+class SentenceSettings(Settings):
+    most_mutations: PositiveInt = Setting(
+        192, description="Longer sentences are cut to this many: drawn afresh in training, evenly spaced in prediction."
+    )
+    mutation_dropout: Share = Setting(0, description="The share of a tumour's mutations left out in each epoch.")
+    hidden_share: Share = Setting(0.1, description="The share of tumours trained on without consequences, or sex.")
+
+
+def sentences(cohort: Cohort) -> list[str]:
+    """For each tumour, its mutations in genome order, each like `17 7577120 c>t mis f.`"""
+    mutations = cohort.mutations
+
+    def spelled(words: Sequence[str], codes: Any) -> pa.Array:
+        return pa.array(words, pa.large_string()).take(np.asarray(codes))
+
+    def joined(*parts: pa.Array, by: str) -> pa.Array:
+        return pc.binary_join_element_wise(*parts, pa.scalar(by, pa.large_string()))
+
+    ref, alt = (
+        spelled([allele[:LONGEST_ALLELE].lower() for allele in column.array.categories], column.array.codes)
+        for column in (mutations.ref, mutations.alt)
+    )
+    phrases = joined(
+        spelled([name.lower() for name in NAMES], mutations.chromosome - 1),
+        pa.array(mutations.position).cast(pa.large_string()),
+        joined(ref, alt, by=">"),
+        spelled(list(WORDS.values()), mutations.consequence.array.codes),
+        spelled([f"{sex[:1] or 'u'}." for sex in cohort.samples.sex], mutations["sample"].array.codes),
+        by=" ",
+    )
+    by_tumour = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(cohort.mutation_counts)), phrases)
+    return list(pc.binary_join(by_tumour, pa.scalar("", pa.large_string())).to_pylist())
+
+
+class OneHot(keras.layers.Layer):
+    """Character codes to rows of 70. Padding is a row of zeros."""
+
+    def call(self, codes: Any) -> Any:
+        return tf.one_hot(codes, len(ALPHABET), dtype=self.compute_dtype)
+
+
+class SentenceFamily(Family[Any]):
+    """The records and input layers of every network that reads sentences."""
+
+    needs = "mutations"
+    kinds = ("mutations",)
+
+    @classmethod
+    def schema(cls, tables: Tables) -> Schema:
+        return {"sentence": Field("string")}
+
+    @classmethod
+    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
+        return cohort.mutation_counts > 0
+
+    @classmethod
+    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
+        return {"sentence": np.array([sentence.encode() for sentence in sentences(cohort)], object)}
+
+    def length(self, batch: Batch) -> tf.Tensor:
+        return tf.strings.length(batch["sentence"])
+
+    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
+        text = self._shortened(batch["sentence"], dice)
+        if dice is not None:
+            for known, unknown in ((f" ({'|'.join(WORDS.values())}) ", " unk "), (r" [fm]\.", " u.")):
+                hidden = dice.chance(self.settings.hidden_share, tf.size(text))
+                replaced = tf.strings.regex_replace(tf.where(hidden, text, ""), known, unknown)
+                text = tf.where(hidden, replaced, text)
+        longest = tf.maximum(tf.reduce_max(tf.strings.length(text)), 1)
+        width = (longest + LENGTH_STEP - 1) // LENGTH_STEP * LENGTH_STEP
+        characters = tf.io.decode_raw(text, tf.uint8, fixed_length=width)
+        return {"codes": tf.gather(CODES, tf.cast(tf.reshape(characters, (-1, width)), tf.int32))}
+
+    def _shortened(self, text: tf.Tensor, dice: Dice | None) -> tf.Tensor:
+        phrases = tf.strings.split(text, ".")[:, :-1]
+        owner = phrases.value_rowids()
+        count = tf.gather(phrases.row_lengths(), owner)
+        most = tf.minimum(count, self.settings.most_mutations)
+        if dice is None:
+            place = tf.range(tf.size(owner, tf.int64)) - tf.gather(phrases.row_starts(), owner)
+            kept = place * most % count < most
+        else:
+            share = tf.minimum(tf.cast(most / count, tf.float32), 1 - self.settings.mutation_dropout)
+            kept = dice.chance(share, tf.size(owner))
+        return tf.strings.unsorted_segment_join(phrases.values[kept] + ".", owner[kept], tf.size(text))

@@ -1,0 +1,1 @@
+"""TFRecord shards: how records are written, stored and streamed. Knows no model family."""

@@ -1,0 +1,79 @@
+"""Shards to `tf.data`. Only a bounded buffer of records is ever in memory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfcancer.backend import tf
+from tfcancer.shards.schema import Batch, Schema, parse
+from tfcancer.shards.store import ROW
+
+SHUFFLE_BUFFER = 2048
+OPEN_SHARDS = 8
+# Tumours are sorted by length within this many batches: enough to pad little, too few to fix the batches' order.
+BUCKET_WINDOW = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    """Shards, the rows of their sample table to stream, and each row's label."""
+
+    files: Sequence[str]
+    schema: Schema
+    wanted: NDArray[np.bool_]
+    labels: NDArray[np.int32]
+    length: Callable[[Batch], tf.Tensor] | None = None
+
+    def batches(self, size: int, seed: Any = None) -> tf.data.Dataset:
+        """One pass, in batches that carry `row` and `label`. A seed shuffles it. Where `length` is given, tumours of
+        like length share a batch."""
+        paths = tf.constant(self.files)
+        files = tf.data.Dataset.from_tensor_slices(paths if seed is None else _shuffled(paths, seed))
+        records = files.interleave(tf.data.TFRecordDataset, OPEN_SHARDS, block_length=8, num_parallel_calls=2)
+        records = records.batch(64).map(self._keep_wanted).unbatch()
+        if seed is not None:
+            records = _buffered_shuffle(records, seed)
+        if self.length is None:
+            return records.batch(size).map(self._parse)
+        return records.batch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size, seed))
+
+    def _keep_wanted(self, records: tf.Tensor) -> tf.Tensor:
+        return tf.boolean_mask(records, tf.gather(self.wanted, parse(records, ROW)["row"]))
+
+    def _parse(self, records: tf.Tensor) -> Batch:
+        batch = parse(records, {**self.schema, **ROW})
+        return batch | {"label": tf.gather(self.labels, batch["row"])}
+
+    def _buckets(self, window: tf.Tensor, size: int, seed: Any) -> tf.data.Dataset:
+        assert self.length is not None
+        order = tf.argsort(self.length(parse(window, self.schema)), stable=True)
+        window, starts = tf.gather(window, order), tf.range(0, tf.size(window), size)
+        if seed is not None:
+            starts = _shuffled(starts, seed + tf.cast(order[0], tf.int64))
+        return tf.data.Dataset.from_tensor_slices(starts).map(lambda start: self._parse(window[start : start + size]))
+
+
+def _shuffled(values: tf.Tensor, seed: Any) -> tf.Tensor:
+    return tf.random.experimental.stateless_shuffle(values, tf.stack([tf.cast(seed, tf.int64), 0]))
+
+
+def _buffered_shuffle(records: tf.data.Dataset, seed: Any) -> tf.data.Dataset:
+    """`Dataset.shuffle` takes no seed that is a tensor, and each epoch needs its own for a resumed run to repeat."""
+    buffers = records.batch(SHUFFLE_BUFFER).map(lambda buffer: _shuffled(buffer, seed))
+    return buffers.unbatch()
+
+
+def deal(batch: Batch, replicas: int) -> tf.data.Dataset:
+    """Split a batch with a row for each tumour evenly between replicas.
+
+    A replica with no rows would turn batch normalisation's statistics to NaN, so a short batch is filled up with
+    repeated rows whose `weight` is 0.
+    """
+    count = tf.shape(batch["label"])[0]
+    places = tf.reshape(tf.range((count + replicas - 1) // replicas * replicas), (replicas, -1))
+    shares = {name: tf.gather(values, places % count) for name, values in batch.items()}
+    shares["weight"] *= tf.cast(places < count, tf.float32)
+    return tf.data.Dataset.from_tensor_slices(shares)

@@ -1,0 +1,91 @@
+"""Batches of tumours as flat tensors, and their records as `tf.Example`s.
+
+A batch maps names to arrays. A plain field has a row for each tumour. The fields of a group (variants, say) hold the
+items of all tumours end to end, and `<group>_count` says how many belong to each.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from tfcancer.backend import tf
+
+Batch = dict[str, Any]
+
+LISTS = {"string": ("bytes_list", tf.string), "int32": ("int64_list", tf.int64), "float32": ("float_list", tf.float32)}
+
+
+@dataclass(frozen=True)
+class Field:
+    """`packed` is a smaller type to store it as. TF Serving's REST interface takes no float16, so `dtype` never is."""
+
+    dtype: str
+    shape: tuple[int, ...] = ()
+    group: str | None = None
+    packed: str | None = None
+
+
+Schema = Mapping[str, Field]
+
+
+def groups(schema: Schema) -> list[str]:
+    return list(dict.fromkeys(field.group for field in schema.values() if field.group))
+
+
+def signature(schema: Schema) -> dict[str, tf.TensorSpec]:
+    fields = {**schema, **{f"{group}_count": Field("int32") for group in groups(schema)}}
+    return {name: tf.TensorSpec((None, *field.shape), field.dtype, name) for name, field in fields.items()}
+
+
+def serialize(batch: Batch, schema: Schema) -> Iterator[bytes]:
+    """One serialised `tf.Example` for each tumour of a batch of numpy arrays."""
+    borders = {group: np.cumsum(batch[f"{group}_count"])[:-1] for group in groups(schema)}
+    batch = batch | {name: tf.cast(batch[name], field.packed).numpy() for name, field in schema.items() if field.packed}
+    columns = [
+        np.split(batch[name], borders[field.group]) if field.group else batch[name][:, None]
+        for name, field in schema.items()
+    ]
+    for values in zip(*columns, strict=True):
+        example = tf.train.Example()
+        for (name, field), value in zip(schema.items(), values, strict=True):
+            feature = example.features.feature[name]
+            if field.packed:
+                feature.bytes_list.value.append(value.tobytes())
+            else:
+                getattr(feature, LISTS[field.dtype][0]).value.extend(value.ravel().tolist())
+        yield example.SerializeToString(deterministic=True)
+
+
+def parse(records: tf.Tensor, schema: Schema) -> Batch:
+    """The batch that these serialised `tf.Example`s hold."""
+
+    def layout(field: Field) -> Any:
+        if field.packed:
+            return tf.io.FixedLenFeature((), tf.string)
+        dtype = LISTS[field.dtype][1]
+        return tf.io.RaggedFeature(dtype) if field.group else tf.io.FixedLenFeature(field.shape, dtype)
+
+    parsed = tf.io.parse_example(records, {name: layout(field) for name, field in schema.items()})
+    batch = {}
+    for name, field in schema.items():
+        values = parsed[name]
+        if field.packed:
+            sizes = tf.strings.length(values) // tf.as_dtype(field.packed).size
+            values = tf.io.decode_raw(tf.strings.reduce_join(values) if field.group else values, field.packed)
+        elif field.group:
+            sizes, values = tf.cast(values.row_lengths(), tf.int32), values.values
+        batch[name] = tf.reshape(tf.cast(values, field.dtype), (-1, *field.shape))
+        if field.group:
+            batch[f"{field.group}_count"] = sizes // prod(field.shape)
+    return batch
+
+
+def owners(counts: tf.Tensor) -> tf.Tensor:
+    """For each item of a group, the row of the tumour that it belongs to."""
+    ends = tf.cumsum(counts)
+    total = tf.reduce_sum(counts)
+    # Several times quicker than tf.repeat, and a smaller graph.
+    return tf.cumsum(tf.math.unsorted_segment_sum(tf.ones_like(ends), ends, total + 1))[:total]

@@ -1,0 +1,104 @@
+"""The training loop. It is a `strategy.run` step and not `fit`, which fails on several workers."""
+
+import logging
+import time
+from collections.abc import Callable
+from math import ceil, isfinite
+from typing import Any
+
+import numpy as np
+
+from tfcancer.backend import keras, tf
+from tfcancer.errors import UserError
+from tfcancer.models.family import Family
+from tfcancer.progress import with_progress
+from tfcancer.shards.pipeline import Source
+from tfcancer.shards.schema import Batch
+from tfcancer.training.board import Board
+from tfcancer.training.checkpoints import Checkpoint
+from tfcancer.training.devices import Devices
+from tfcancer.training.optimizers import optimizer_for
+from tfcancer.training.streams import Scorer, training_stream
+
+log = logging.getLogger(__name__)
+
+
+def fit(
+    family: Family[Any],
+    training: Source,
+    validation: Source | None,
+    where: Devices,
+    checkpoint: Checkpoint,
+    board: Board,
+    seed: int,
+) -> None:
+    """Train the family's network, which was built in the strategy's scope, from the checkpoint if there is one."""
+    settings, strategy = family.settings, where.strategy
+    tumours = int(training.wanted.sum())
+    steps_per_epoch = ceil(tumours / settings.batch_size)
+    steps = settings.steps or settings.epochs * steps_per_epoch
+    epochs = ceil(steps / steps_per_epoch)
+    with strategy.scope():
+        optimizer = optimizer_for(family.network, settings, steps)
+    state = [*family.network.variables, *optimizer.variables]
+
+    done, values = checkpoint.load()
+    if done:
+        log.info("Resuming after epoch %d of %d.", done, epochs)
+        for variable, value in zip(state, values, strict=True):
+            variable.assign(value)
+    if done == epochs:
+        return
+
+    stream = training_stream(family, training, where, done, seed)
+    batches = iter(strategy.distribute_datasets_from_function(lambda _: stream))
+    step, scorer = _step_function(family, optimizer, strategy, batches), Scorer(family)
+    for epoch in range(done + 1, epochs + 1):
+        began, totals = time.perf_counter(), np.zeros(2)
+        numbers = range((epoch - 1) * steps_per_epoch, min(epoch * steps_per_epoch, steps))
+        for _ in with_progress(numbers, f"Epoch {epoch}/{epochs}"):
+            totals += step().numpy()
+            if not isfinite(totals[0]):
+                checkpoint.path.unlink(missing_ok=True)
+                raise UserError(
+                    f"The loss became NaN in epoch {epoch}, so nothing was exported. Lower learning_rate with --config."
+                )
+        if not where.is_chief:
+            continue
+        speed = min(tumours, len(numbers) * settings.batch_size) / (time.perf_counter() - began)
+        figures = {"loss": totals[0] / totals[1], "tumours_per_second": speed}
+        figures["learning_rate"] = float(optimizer.learning_rate)
+        if validation is not None:
+            figures |= _validation_figures(scorer(validation), len(family.classes))
+        checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0].numpy() for variable in state])
+        board.scalars(figures, epoch)
+        shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())
+        log.info("Epoch %d/%d: %s", epoch, epochs, shown)
+
+
+def _step_function(
+    family: Family[Any], optimizer: keras.optimizers.Optimizer, strategy: tf.distribute.Strategy, batches: Any
+) -> Callable[[], tf.Tensor]:
+    """A function that trains on the next batch, and returns its summed loss and summed weight."""
+    weights = family.network.trainable_variables
+
+    def on_replica(batch: Batch) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            total = tf.reduce_sum(family.loss(family.run(batch, training=True), batch) * batch["weight"])
+            # Gradients are summed over replicas, so dividing by the global batch makes their number irrelevant.
+            loss = total / family.settings.batch_size + sum(family.network.losses) / strategy.num_replicas_in_sync
+        optimizer.apply(tape.gradient(loss, weights), weights)
+        return tf.stack([total, tf.reduce_sum(batch["weight"])])
+
+    @tf.function(autograph=False)
+    def step() -> tf.Tensor:
+        return strategy.reduce("SUM", strategy.run(on_replica, (next(batches),)), None)
+
+    return step
+
+
+def _validation_figures(scored: Batch, classes: int) -> dict[str, float]:
+    known = scored["label"] < classes
+    logits, labels = scored["logits"][known], scored["label"][known]
+    loss = np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(labels)), labels]
+    return {"validation_loss": loss.mean(), "validation_accuracy": np.mean(logits.argmax(1) == labels)}

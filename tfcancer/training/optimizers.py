@@ -1,0 +1,53 @@
+"""The optimisers and learning-rate schedules that settings can name."""
+
+from typing import Any
+
+from tfcancer.backend import keras, tf
+from tfcancer.models.settings import Settings
+
+WARM_UP_SHARE = 0.08
+
+
+class FusedAdamW(keras.optimizers.AdamW):
+    """AdamW with each update in one pass over memory. Keras takes ten, which on a CPU can outlast the network."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        index = self._get_variable_index(variable)
+        step = tf.cast(self.iterations + 1, tf.float32)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].handle,
+            v=self._velocities[index].handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=learning_rate,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.convert_to_tensor(gradient),
+        )
+
+
+def schedule(settings: Settings, steps: int) -> Any:
+    schedules, peak = keras.optimizers.schedules, settings.learning_rate
+    if settings.schedule == "cosine":
+        warm_up = int(steps * WARM_UP_SHARE)
+        return schedules.CosineDecay(peak / 25, steps - warm_up, warmup_target=peak, warmup_steps=max(warm_up, 1))
+    if settings.schedule == "quarters":
+        return schedules.ExponentialDecay(peak, max(steps // 4, 1), 0.1, staircase=True)
+    return peak
+
+
+def optimizer_for(network: keras.Model, settings: Settings, steps: int) -> keras.optimizers.Optimizer:
+    kernels = [weight for weight in network.trainable_variables if weight.name == "kernel"]
+    if settings.optimizer == "sgd":
+        optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=0.9)
+        # Caffe's weight decay, which DeepCNA used, is a gradient and so gathers momentum. Keras' does not.
+        for kernel in kernels:
+            kernel.regularizer = keras.regularizers.L2(settings.weight_decay / 2)
+    else:
+        optimizer = FusedAdamW(schedule(settings, steps), weight_decay=settings.weight_decay)
+        decayed = set(map(id, kernels))
+        optimizer.exclude_from_weight_decay([w for w in network.trainable_variables if id(w) not in decayed])
+    optimizer.build(network.trainable_variables)
+    return optimizer

@@ -1,0 +1,189 @@
+"""One training run, from a cohort or its shards to an export."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfcancer.backend import keras
+from tfcancer.cohort import SEXES, Cohort
+from tfcancer.errors import UserError
+from tfcancer.evaluation.plots import confusion_plot, png
+from tfcancer.genome.contacts import ContactMap
+from tfcancer.models import family_named
+from tfcancer.models.family import Family
+from tfcancer.outputs import staged
+from tfcancer.preparation import prepare
+from tfcancer.serving.description import PATIENTS, Calibration, ClassSummary, Description, digests
+from tfcancer.serving.export import Calibrated, export
+from tfcancer.shards.pipeline import Source
+from tfcancer.shards.store import Shards, storage_errors
+from tfcancer.simulation import is_simulated
+from tfcancer.stored import Tables
+from tfcancer.training.board import Board
+from tfcancer.training.calibration import calibrate
+from tfcancer.training.checkpoints import Checkpoint
+from tfcancer.training.devices import Devices, devices, precision
+from tfcancer.training.folder import RunFolder, claimed
+from tfcancer.training.loop import fit
+from tfcancer.training.plan import Plan
+from tfcancer.training.splits import Split
+from tfcancer.training.streams import Scorer, encoded
+from tfcancer.training.transfer import inherit_weights
+
+log = logging.getLogger(__name__)
+
+# A class counts as found in one sex only if this many of its tumours are of that sex, and none of the other.
+ONE_SEX_TUMOURS = 20
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`held_out` has the network's probabilities, from the shards, for the test tumours or else the validation ones."""
+
+    export: Path
+    network: keras.Model
+    held_out: pd.DataFrame
+
+
+def train(
+    data: Cohort | Shards,
+    out: str | Path,
+    plan: Plan | None = None,
+    *,
+    hic: Sequence[ContactMap] = (),
+    genes: pd.DataFrame | None = None,
+    restart: bool = False,
+) -> Trained | None:
+    """Train, calibrate and export the next version under `out`. Workers other than the chief return None."""
+    plan, where = plan or Plan(), devices()
+    plan.split(data.samples)
+    with claimed(Path(out), where.worker, restart) as folder, storage_errors(out):
+        if isinstance(data, Cohort):
+            inherited = plan.start_from.tables() if plan.start_from else None
+            records = folder.scratch / "records"
+            data = prepare(data, plan.family_name, records, hic=hic, genes=genes, tables=inherited)
+        elif family_named(data.manifest.family).needs != plan.family.needs:
+            raise UserError(f"These shards are for {data.manifest.family}. Prepare others for {plan.family_name}.")
+        return _Run(data, plan, plan.split(data.samples), where, folder).carry_out()
+
+
+@dataclass
+class _Run:
+    shards: Shards
+    plan: Plan
+    split: Split
+    where: Devices
+    folder: RunFolder
+
+    def carry_out(self) -> Trained | None:
+        plan, split, settings = self.plan, self.split, self.plan.settings
+        counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]
+        log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", len(split.classes), *counts)
+        developing = split.training | split.validation
+        source = Source(self.shards.files, self.shards.manifest.fields, developing | split.test, split.labels)
+        tables = self._tables(replace(source, wanted=split.training))
+        # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
+        with precision("float32"):
+            final = plan.family(settings, tables, split.classes)
+        source = encoded(final, source, self.folder.scratch)
+        validation, scorer = replace(source, wanted=split.validation), Scorer(final)
+
+        self._fit(final, replace(source, wanted=split.training), validation, "train")
+        scored = scorer(validation)
+        both = [scored, scorer(validation, final.calibration_copies)] if final.calibration_copies else [scored]
+        pooled = {name: np.concatenate([part[name] for part in both]) for name in scored}
+        calibration = calibrate(pooled, final.kinds, len(split.classes))
+        if settings.refit:
+            log.info("Training afresh, with the validation tumours too.")
+            self._fit(final, replace(source, wanted=developing), None, "refit")
+        if not self.where.is_chief:
+            return None
+
+        part = "test" if split.test.any() else "validation"
+        held_out = self._report(scorer(replace(source, wanted=split.test)) if part == "test" else scored, calibration, part)
+        patients = digests(self.shards.samples.patient[developing]) + digests(self.shards.samples["sample"][developing])
+        patients += (plan.start_from.folder / PATIENTS).read_text().split() if plan.start_from else []
+        with staged(self.folder.export) as draft:
+            export(final, self._description(tables, calibration), patients, draft)
+        log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
+        return Trained(self.folder.export, final.network, held_out)
+
+    def _tables(self, training: Source) -> Tables:
+        if parent := self.plan.start_from:
+            tables = parent.tables()
+            if not all(np.array_equal(tables.get(name, ()), table) for name, table in self.shards.tables.items()):
+                raise UserError(f"These shards have other genes or maps than {parent.folder}. Train from the files.")
+            return tables
+        batches = training.batches(1024)
+        return self.shards.tables | self.plan.family.learn(self.plan.settings, batches, self.split.classes)
+
+    def _fit(self, final: Family[Any], training: Source, validation: Source | None, stage: str) -> None:
+        """Train a copy of `final` on the devices, and give `final` its weights."""
+        plan = self.plan
+        keras.utils.set_random_seed(plan.seed)
+        with self.where.strategy.scope(), precision(plan.settings.precision):
+            family = plan.family(plan.settings, final.tables, final.classes)
+        if plan.start_from:
+            inherit_weights(family, plan.start_from)
+        checkpoint = Checkpoint(self.folder.checkpoints / f"{stage}.npz", self._identity())
+        with self._board(stage) as board:
+            board.json("settings", json.dumps(checkpoint.run, indent=1))
+            fit(family, training, validation, self.where, checkpoint, board, plan.seed)
+        final.network.set_weights(family.network.get_weights())
+
+    def _board(self, stage: str) -> Board:
+        return Board(self.folder.logs / stage if self.where.is_chief else None)
+
+    def _identity(self) -> dict[str, Any]:
+        """What must be unchanged for a checkpoint to be resumed."""
+        plan, split = self.plan, self.split
+        parts = np.concatenate([split.labels, split.training, split.validation])
+        return plan.settings.model_dump(mode="json") | {
+            "data": hashlib.sha256(self.shards.manifest.model_dump_json(exclude={"tfcancer"}).encode()).hexdigest(),
+            "model": plan.family_name,
+            "label": plan.label,
+            "classes": split.classes,
+            "split": hashlib.sha256(parts.tobytes()).hexdigest(),
+            "seed": plan.seed,
+            "parent": plan.start_from and plan.start_from.name,
+        }
+
+    def _report(self, scored: dict[str, Any], calibration: list[Calibration], part: str) -> pd.DataFrame:
+        classes, known = self.split.classes, scored["label"] < len(self.split.classes)
+        probabilities = Calibrated(calibration).call(scored)["probabilities"].numpy()[known]
+        truth, predicted = scored["label"][known], probabilities.argmax(1)
+        accuracy = float(np.mean(truth == predicted))
+        simulated = " simulated" if is_simulated(self.shards.samples) else ""
+        log.info("Accuracy on %d%s %s tumours: %.3f", len(truth), simulated, part, accuracy)
+        with self._board("train") as board:
+            board.scalars({f"final_{part}_accuracy": accuracy}, 0)
+            board.picture(f"confusion_matrix_{part}", png(confusion_plot(truth, predicted, classes)))
+        names = pd.Index(self.shards.samples["sample"].iloc[scored["row"][known]])
+        return pd.DataFrame(probabilities, names, classes)
+
+    def _description(self, tables: Tables, calibration: list[Calibration]) -> Description:
+        split, plan = self.split, self.plan
+        sex = self.shards.samples.sex[split.training | split.validation]
+        labels = split.labels[sex.index]
+        summaries = []
+        for number, name in enumerate(split.classes):
+            seen = sex[(labels == number) & sex.isin(SEXES)]
+            only_sex = seen.iloc[0] if len(seen) >= ONE_SEX_TUMOURS and seen.nunique() == 1 else ""
+            summaries.append(ClassSummary(name=name, tumours=int(np.sum(labels == number)), only_sex=only_sex))
+        return Description(
+            family=plan.family_name,
+            label=plan.label,
+            classes=summaries,
+            settings=plan.settings.model_dump(mode="json"),
+            seed=plan.seed,
+            simulated=is_simulated(self.shards.samples),
+            calibration=calibration,
+            client_tables={name: tables[name].tolist() for name in plan.family.client_tables},
+        )
