@@ -1,16 +1,18 @@
 """Output that appears whole or not at all."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from tfcancer.errors import UserError
 
 
 def require_free(target: Path, overwrite: bool = False) -> None:
     """Refuse a place that holds earlier output. Commands call this before their work starts."""
-    taken = any(target.iterdir()) if target.is_dir() else target.is_file()
+    taken = any(target.iterdir()) if target.is_dir() else target.is_file() and target.stat().st_size > 0
     if taken and not overwrite:
         raise UserError(f"{target} already exists. Name another place, or add --overwrite to replace it.")
 
@@ -32,3 +34,17 @@ def staged(target: Path, overwrite: bool = False) -> Iterator[Path]:
                 entry.replace(target / entry.name)
         else:
             draft.replace(target)
+
+
+@contextmanager
+def written(target: Path | None, overwrite: bool = False) -> Iterator[TextIO]:
+    """A text file that appears once it is whole. Without a target, standard output."""
+    if target is None or str(target) == "-":
+        yield sys.stdout
+    elif target.exists() and not target.is_file() and not target.is_dir():
+        # A pipe or a device must be written to, not replaced.
+        with target.open("w", encoding="utf-8") as stream:
+            yield stream
+    else:
+        with staged(target, overwrite) as draft, draft.open("w", encoding="utf-8") as stream:
+            yield stream

@@ -9,10 +9,9 @@ import pandas as pd
 from tfcancer.cohort import Cohort
 from tfcancer.genome.chromosomes import CENTROMERES, LENGTHS, STRIDE, X, locus
 from tfcancer.genome.genes import exons
-from tfcancer.genome.spectra import SUBSTITUTIONS
+from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
 
 PREFIX = "simulated-"
-COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,29 @@
 """The command line: a thin module a command. Heavy imports wait until a command runs, so help answers at once."""
 
+import logging
 from typing import Any
 
 import click
 
 from tfcancer import __version__
+from tfcancer.cli.download import download
+from tfcancer.cli.evaluate import evaluate
+from tfcancer.cli.inspect import inspect
+from tfcancer.cli.predict import predict
+from tfcancer.cli.prepare import prepare
+from tfcancer.cli.train import train
 from tfcancer.errors import UserError
 
 
 class Refusal(click.ClickException):
     exit_code = 2
+
+
+class Notices(logging.Handler):
+    """The library's messages, as plain lines on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
 
 
 class Commands(click.Group):
@@ -28,3 +42,10 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Tell a tumour's type from its somatic mutations and copy number. For research, not for diagnosis."""
+    log = logging.getLogger("tfcancer")
+    log.handlers, log.propagate = [Notices()], False
+    log.setLevel(logging.INFO)
+
+
+for command in (predict, inspect, prepare, train, evaluate, download):
+    main.add_command(command)

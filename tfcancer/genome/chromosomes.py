@@ -36,6 +36,8 @@ CENTROMERES = 100_000 * np.array([
 
 # A locus is one sortable integer for a chromosome and a position. The stride exceeds the longest chromosome.
 STRIDE = 1 << 28
+# A locus between segments takes the nearer one's value, up to this far. Beyond it nothing is known.
+REACH = 5_000_000
 
 
 def locus(chromosome: ArrayLike, position: ArrayLike) -> NDArray[np.int64]:

@@ -36,6 +36,11 @@ def gene_at(loci: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.where(exon >= 0, table.gene.to_numpy()[exon], -1)
 
 
+def in_territory(loci: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each locus is in a coding exon or the TERT promoter."""
+    return np.asarray((gene_at(loci) >= 0) | ((loci >= TERT_PROMOTER_LOCI[0]) & (loci <= TERT_PROMOTER_LOCI[1])))
+
+
 def find_genes(names: Iterable[str]) -> NDArray[np.int64]:
     """The row of `genes` for each symbol, former symbol or Ensembl id, or -1."""
     rows = _rows_by_name()

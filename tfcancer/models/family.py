@@ -62,13 +62,15 @@ class Family(ABC, Generic[OwnSettings]):
     # What a tumour must have for the family to say anything about it, in words. Families with the same
     # needs store the same records, and so can share shards.
     needs: ClassVar[str]
-    # The tables that `facts` reads, which a client of TF Serving is therefore sent.
+    # The tables that `facts` and the report read, which a client of TF Serving is therefore sent.
     client_tables: ClassVar[tuple[str, ...]] = ()
     # Each kind of input is calibrated by itself, on the validation tumours and on this many altered copies of them.
     kinds: ClassVar[tuple[str, ...]]
     calibration_copies: ClassVar[int] = 0
     # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
     learns_other: ClassVar[bool] = False
+    # Reasons against a confident call. `read` may return `doubt`: 0, or a place among these counted from 1.
+    doubts: ClassVar[tuple[str, ...]] = ()
     # Tumours a request, where the training batch's size would be wastefully small.
     prediction_batch: ClassVar[int | None] = None
 

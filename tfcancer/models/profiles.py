@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.genome.chromosomes import STRIDE
+from tfcancer.genome.chromosomes import REACH, STRIDE
 from tfcancer.shards.schema import owners
-
-# A locus in a gap takes the nearer segment's value, up to this far. Beyond it nothing is known.
-REACH = 5_000_000
 
 
 def tensor_locus(chromosome: Any, position: Any) -> tf.Tensor:

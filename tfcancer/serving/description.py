@@ -64,8 +64,9 @@ def versions(folder: Path) -> list[int]:
 
 
 def find_export(folder: str | Path | None) -> Path:
-    """The SavedModel in `folder`, or its newest version. Without a folder, the shipped model."""
-    folder = shipped_model() if folder is None else Path(folder)
+    """The SavedModel in `folder`, or its newest version. Without one, or by its name, the shipped model."""
+    shipped = folder is None or (str(folder) == "pancancer" and not Path(folder).exists())
+    folder = shipped_model() if folder is None or shipped else Path(folder)
     if not (folder / DESCRIPTION).exists() and versions(folder):
         folder = folder / str(versions(folder)[-1])
     if not (folder / DESCRIPTION).exists():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfcancer.backend import keras
+from tfcancer.backend import keras, tf
 from tfcancer.cohort import SEXES, Cohort
 from tfcancer.errors import UserError
 from tfcancer.evaluation.plots import confusion_plot, png
@@ -71,7 +71,8 @@ def train(
             data = prepare(data, plan.family_name, records, hic=hic, genes=genes, tables=inherited)
         elif family_named(data.manifest.family).needs != plan.family.needs:
             raise UserError(f"These shards are for {data.manifest.family}. Prepare others for {plan.family_name}.")
-        return _Run(data, plan, plan.split(data.samples), where, folder).carry_out()
+        trained: Trained | None = _Run(data, plan, plan.split(data.samples), where, folder).carry_out()
+        return trained
 
 
 @dataclass
@@ -82,6 +83,8 @@ class _Run:
     where: Devices
     folder: RunFolder
 
+    # Nothing traced here has Python control flow on tensors, and converting it all would take seconds.
+    @tf.autograph.experimental.do_not_convert
     def carry_out(self) -> Trained | None:
         plan, split, settings = self.plan, self.split, self.plan.settings
         counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]

@@ -1,0 +1,103 @@
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tfcancer.cli import options
+from tfcancer.errors import UserError
+from tfcancer.outputs import require_free, written
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS_SHOWN = 200
+STYLES = {"confident": "green", "uncertain": "yellow", "no_call": "dim"}
+
+
+def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    try:
+        return {name.strip(): float(value) for name, value in (item.rsplit("=", 1) for item in text.split(","))}
+    except ValueError as error:
+        raise click.BadParameter("write it like LUAD=3,LUSC=1,HNSC=1.") from error
+
+
+@click.command()
+@options.inputs
+@options.model_folder
+@click.option("--server", metavar="URL", help="Ask TF Serving, as in http://localhost:8501/v1/models/pancancer.")
+@click.option("--timeout", type=click.FloatRange(0.01), default=120, metavar="SECONDS", help="For each of its answers.")
+@click.option("--label", metavar="COLUMN", help="Check the types stated in this column, and flag likely mismatches.")
+@options.listed("--exclude", "A,B,...", "Types that you have ruled out.")
+@click.option("--prior", metavar="A=3,B=1,...", callback=weights, help="Your own weights; other types are ruled out.")
+@click.option("--out", type=options.PATH, metavar="FILE", help="Write here, and not to standard output.")
+@click.option("--report", type=options.PATH, metavar="DIR", help="Write an HTML page for each tumour, and an index.")
+@click.option("--json", "as_json", is_flag=True, help="Give the report's facts as JSON, in place of the table.")
+@options.overwrite
+def predict(
+    model: Path | None,
+    server: str | None,
+    timeout: float,
+    out: Path | None,
+    report: Path | None,
+    as_json: bool,
+    overwrite: bool,
+    **given: Any,
+) -> None:
+    """Predict each tumour's type from its files."""
+    if model and server:
+        raise UserError("--model and --server each name a model. Give one of them.")
+    for target in filter(None, (out, report)):
+        require_free(target, overwrite)
+    beliefs = {name: given.pop(name) for name in ("label", "exclude", "prior")}
+    cohort = options.read_inputs(given)
+
+    from tfcancer import prediction
+    from tfcancer.serving.answers import load_model
+    from tfcancer.tables import write_tsv
+
+    loaded = load_model(model, server, timeout)
+    if loaded.description.simulated:
+        logging.getLogger(__name__).info("This model was trained on SIMULATED tumours: its calls mean nothing.")
+    table = prediction.predict(cohort, loaded, **beliefs)
+    if report or as_json:
+        from tfcancer.report.facts import describe
+        from tfcancer.report.writing import write_reports
+
+        findings = describe(cohort, table, loaded)
+        if report:
+            write_reports(findings, report, overwrite)
+    if not (out or as_json) and sys.stdout.isatty():
+        show(table)
+        return
+    with written(out, overwrite) as stream:
+        if as_json:
+            stream.write(json.dumps([one.model_dump(mode="json") for one in findings], indent=1) + "\n")
+        else:
+            write_tsv(table, stream)
+
+
+def show(table: "pd.DataFrame") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from tfcancer.cancers import full_name
+
+    checked = ["stated", "mismatch"] if "stated" in table else []
+    view = Table("sample", "prediction", "probability", "call", *checked, "reason", box=None, pad_edge=False)
+    view.columns[0].overflow = "fold"
+    for row in table.head(MOST_ROWS_SHOWN).to_dict("records"):
+        code = row["prediction"]
+        name = code if full_name(code) == code else f"{full_name(code)} ({code})"
+        cells = [row["sample"], name, f"{row['probability']:.3f}" if code else "", row["call"]]
+        texts = [Text(cell) for cell in (*cells, *(row[column] for column in checked), row["reason"])]
+        texts[3].stylize(STYLES[row["call"]])
+        view.add_row(*texts)
+    Console().print(view)
+    if len(table) > MOST_ROWS_SHOWN:
+        click.echo(f"... and {len(table) - MOST_ROWS_SHOWN:,} more. --out FILE writes them all.")

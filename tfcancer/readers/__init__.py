@@ -1,0 +1,1 @@
+"""Users' files to a Cohort. Coordinates are converted here, once. Never imports TensorFlow."""

@@ -1,0 +1,115 @@
+"""What kind of file this is, told from its content, and the reader for it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import Build
+from tfcancer.readers.builds import settle_build
+from tfcancer.readers.columns import COSMIC, GENE_MATRIX, LAYOUTS, MUTATIONS, SAMPLES, SEGMENTS, SPECTRA, Layout
+from tfcancer.readers.cosmic import read_cosmic
+from tfcancer.readers.maf import read_maf
+from tfcancer.readers.matrices import read_gene_matrix, read_spectra
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.regions import GENE_LIST, read_panel
+from tfcancer.readers.samples import read_sample_text, read_sample_workbook
+from tfcancer.readers.segments import read_segments
+from tfcancer.readers.text import DELIMITERS, TextTable, cells, head
+from tfcancer.readers.variants import repeats
+from tfcancer.readers.vcf import is_vcf, read_vcf
+
+# For each layout: the kind of data that it holds, and its reader.
+READERS: dict[str, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] = {
+    MUTATIONS.kind: ("mutations", read_maf),
+    COSMIC.kind: ("segments", read_cosmic),
+    SEGMENTS.kind: ("segments", read_segments),
+    GENE_MATRIX.kind: ("segments", read_gene_matrix),
+    SPECTRA.kind: ("spectra", read_spectra),
+    SAMPLES.kind: ("samples", lambda text, _: read_sample_text(text.path, text.header_line, text.delimiter)),
+}
+USUAL_HEADERS = {
+    "chromosome": "Chromosome",
+    "position": "Start_Position",
+    "ref": "Reference_Allele",
+    "alt": "Tumor_Seq_Allele2",
+    "start": "Start",
+    "end": "End",
+    "log2": "Segment_Mean (or total_cn)",
+    "channel": "MutationType",
+}
+
+
+class UnknownKindError(UserError):
+    """The file is of no kind that tfcancer reads. In a study's folder, such files are passed over."""
+
+
+def read_file(
+    path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()
+) -> Reading:
+    """Read a file of any kind, or of the kind given: mutations, segments, spectra or samples."""
+    if path.suffix.lower() == ".xlsx" and kind in (None, "samples"):
+        return read_sample_workbook(path)
+    top = head(path)
+    if "\0" in top[0] + top[-1]:
+        raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that, or convert a BCF with `bcftools view`.")
+    if kind in (None, "mutations") and is_vcf(top):
+        reading = read_vcf(path, top, tumours)
+    elif kind is None and any(line.startswith(GENE_LIST) for line in top):
+        return read_panel(path)
+    else:
+        layout, text = find_table(path, top, kind)
+        reading = READERS[layout.kind][1](text, layout.match(text.header))
+    if reading.kind == "mutations":
+        reading.drop(repeats(reading.table), "repeats another row")
+    if reading.kind in ("mutations", "segments"):
+        settle_build(reading, build)
+    return reading
+
+
+def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Layout, TextTable]:
+    """The line that makes the best header, and the layout that it follows."""
+    candidates = []
+    for number, line in enumerate(top):
+        if line.startswith(("##", "@")):
+            continue
+        for delimiter in DELIMITERS:
+            # Spaces part columns only where nothing else does, and never in a comment.
+            if delimiter == " " and (line.startswith("#") or any(other in line for other in DELIMITERS[:-1])):
+                continue
+            if delimiter in line or delimiter == "\t":
+                header = cells(line, delimiter)
+                layout = _layout_of(header, kind)
+                if layout and (delimiter != " " or layout is not SAMPLES):
+                    known = len(layout.match(header))
+                    rank = (not layout.lacks(layout.match(header)), not line.startswith("#"), known, -number)
+                    candidates.append((rank, layout, TextTable(path, top, number, delimiter, header)))
+    if not candidates:
+        raise UnknownKindError(
+            f"{path} has no header that tfcancer knows{f' for {kind}' if kind else ''}. Compare it with the formats in "
+            "docs/formats.md; a sample table needs a column `sample`."
+        )
+    _, layout, text = max(candidates, key=lambda candidate: candidate[0])
+    if lacking := layout.lacks(layout.match(text.header)):
+        names = dict.fromkeys(USUAL_HEADERS.get(first := need.partition("|")[0], first) for need in lacking)
+        raise UserError(f"{path} looks like a table of {layout.kind}, but has no column {', '.join(names)}. Add it.")
+    return layout, _with_row_names(text)
+
+
+def _layout_of(header: list[str], kind: str | None) -> Layout | None:
+    layouts = [layout for layout in LAYOUTS if kind in (None, READERS[layout.kind][0])]
+    matches = [(layout, layout.match(header)) for layout in layouts]
+    whole = [layout for layout, found in matches if not layout.lacks(found)]
+    meant = [
+        layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)
+    ]
+    # A mutation table that lacks a column must not pass for a gene matrix or a sample table.
+    exact = [layout for layout in whole if "chromosome" in layout.headers]
+    return next(iter(exact + meant + whole), None)
+
+
+def _with_row_names(text: TextTable) -> TextTable:
+    """R's `write.table` gives row names a column but no header."""
+    rows = [cells(line, text.delimiter) for line in text.top[text.header_line + 1 :] if line.strip()]
+    if rows and all(len(row) == len(text.header) + 1 and row[-1] and row[0].isdecimal() for row in rows):
+        return TextTable(text.path, text.top, text.header_line, text.delimiter, ["", *text.header])
+    return text

@@ -1,0 +1,177 @@
+"""Hi-C maps: .cool, .mcool, .hic, the Ren lab's dense matrices, and BEDs of domains."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import LENGTHS, NAMES, STRIDE, Build, locus
+from tfcancer.genome.contacts import ContactMap
+from tfcancer.genome.liftover import lift_boundaries
+from tfcancer.readers.builds import build_named, build_of_lengths
+from tfcancer.readers.regions import build_of_regions, read_regions
+from tfcancer.readers.text import damage_named, head, is_gzipped
+from tfcancer.readers.values import chromosome_number
+
+USUAL_RESOLUTION = 500_000
+FINEST_RESOLUTION = 25_000
+DENSE_RESOLUTIONS = (25_000, 40_000, 50_000, 100_000, 200_000, 250_000, 500_000, 1_000_000)
+HDF5, JUICER = b"\x89HDF", b"HIC\0"
+
+
+@dataclass(frozen=True)
+class RawMap:
+    """Bins (chromosome, start, end; 1-based) on the file's own build, and the symmetric contacts between them."""
+
+    format: str
+    build: str | None
+    bins: pd.DataFrame
+    contacts: sparse.csr_matrix | None = None
+    resolution: int | None = None
+
+
+def _signature(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
+
+
+def is_contact_file(path: Path) -> bool:
+    return _signature(path) in (HDF5, JUICER)
+
+
+def is_dense_matrix(top: list[str]) -> bool:
+    return bool(re.fullmatch(r"(chr\w+\s)?([-+.\deE]+\s+|NaN\s+){20,}\S*\s*", top[0][:20_000]))
+
+
+def read_raw_map(path: Path, resolution: int | None = None, build: Build | None = None) -> RawMap:
+    if path.is_dir():
+        return _dense([file for file in sorted(path.iterdir()) if file.is_file() and file.name[0] != "."], build)
+    if is_contact_file(path):
+        try:
+            return (_juicer if _signature(path) == JUICER else _cooler)(path, resolution)
+        except (RuntimeError, OSError, KeyError) as error:
+            raise UserError(f"{path} cannot be read as a Hi-C map ({error}). Copy or download it again.") from error
+    if is_dense_matrix(head(path)):
+        return _dense([path], build)
+    domains = read_regions(path)
+    return RawMap("domain BED", build_of_regions(path, domains, build), domains)
+
+
+def read_hic(
+    source: str | Path, resolution: int | None = None, chain: Path | None = None, build: Build | None = None
+) -> ContactMap:
+    """One map on GRCh37. `FILE::40000` picks a resolution for that file alone. `chain` lifts other builds to GRCh37."""
+    name, _, own = str(source).partition("::")
+    if own and not own.rpartition("/")[2].isdecimal():
+        raise UserError(f"{source} names no resolution. Write it like map.mcool::40000.")
+    path = Path(name)
+    raw = read_raw_map(path, int(own.rpartition("/")[2]) if own else resolution, build)
+    starts, ends = (locus(raw.bins.chromosome, raw.bins[edge]) for edge in ("start", "end"))
+    if raw.build == "GRCh38":
+        starts, ends = lift_boundaries(starts), lift_boundaries(ends)
+    elif raw.build != "GRCh37":
+        if chain is None and raw.build is None:
+            raise UserError(f"{path} does not say its genome build. Add --build, or --chain for an older build.")
+        if chain is None:
+            raise UserError(f"{path} is on {raw.build}. Give a chain from that to GRCh37 with --chain.")
+        middles = _through_chain(chain, (starts + ends) // 2)
+        starts, ends = np.where(middles > 0, middles - (ends - starts) // 2, 0), middles + (ends - starts) // 2
+    kept = np.flatnonzero((starts >= STRIDE) & (raw.bins.chromosome.to_numpy() > 0))
+    if not len(kept):
+        raise UserError(f"{path} has nothing on chromosomes 1 to 22 or X of GRCh37. Check it, and any --chain.")
+    kept = kept[np.argsort(starts[kept], kind="stable")]
+    starts, ends = starts[kept], np.minimum(ends[kept], np.append(starts[kept][1:] - 1, ends.max()))
+    return ContactMap(path.name, starts, ends, None if raw.contacts is None else raw.contacts[kept][:, kept])
+
+
+def _chosen_resolution(path: Path, offered: list[int], wanted: int | None) -> int:
+    if wanted and len(offered) > 1 and wanted not in offered:
+        raise UserError(f"{path} has no resolution of {wanted}. Choose from {', '.join(map(str, sorted(offered)))}.")
+    chosen = min(offered, key=lambda size: abs(np.log(size / (wanted or USUAL_RESOLUTION))))
+    if chosen < FINEST_RESOLUTION:
+        raise UserError(f"{path} has bins finer than {FINEST_RESOLUTION:,} bases. Coarsen it, or choose another.")
+    return chosen
+
+
+def _cooler(path: Path, wanted: int | None) -> RawMap:
+    """Read as plain HDF5, because hictkpy refuses files that early releases of cooler wrote."""
+    import h5py
+
+    with h5py.File(path) as file:
+        groups = list(file["resolutions"].values()) if "resolutions" in file else [file]
+        sizes = [int(group["bins/end"][0] - group["bins/start"][0]) for group in groups]
+        resolution = _chosen_resolution(path, sizes, wanted)
+        group = groups[sizes.index(resolution)]
+        names = group["chroms/name"][:].astype(str)
+        bins = pd.DataFrame({edge: group[f"bins/{edge}"][:] for edge in ("start", "end")})
+        bins["chrom"] = names[group["bins/chrom"][:]]
+        pixels = [group[f"pixels/{name}"][:] for name in ("bin1_id", "bin2_id", "count")]
+        lengths = dict(zip(names, group["chroms/length"][:], strict=True))
+        return _from_pixels("cooler", bins, pixels, lengths, group.attrs.get("genome-assembly"), resolution)
+
+
+def _juicer(path: Path, wanted: int | None) -> RawMap:
+    import hictkpy
+
+    resolution = _chosen_resolution(path, [int(size) for size in hictkpy.MultiResFile(path).resolutions()], wanted)
+    file = hictkpy.File(path, resolution)
+    pixels = [values.to_numpy() for values in file.fetch(count_type="float").to_arrow().columns]
+    assembly = file.attributes().get("assembly")
+    return _from_pixels("hic", file.bins().to_df(), pixels, file.chromosomes(), assembly, resolution)
+
+
+def _from_pixels(
+    form: str, bins: pd.DataFrame, pixels: list[Any], lengths: dict[str, int], assembly: object, resolution: int
+) -> RawMap:
+    row, column, count = pixels
+    upper = sparse.triu(sparse.coo_matrix((np.nan_to_num(count.astype(float)), (row, column)), (len(bins),) * 2))
+    table = pd.DataFrame({"chromosome": bins.chrom.astype(str).map(chromosome_number), "start": bins.start + 1})
+    build = build_of_lengths(lengths)
+    build = build if build in LENGTHS else build_named(str(assembly)) or build
+    return RawMap(form, build, table.assign(end=bins.end), (upper + upper.T).tocsr(), resolution)
+
+
+def _dense(files: list[Path], given: Build | None) -> RawMap:
+    """A square matrix for each chromosome, named in the file's name or in three leading columns."""
+    bins, blocks, sizes = [], [], {}
+    for file in files:
+        with damage_named(file):
+            table = pd.read_csv(file, sep=r"\s+", header=None, compression="gzip" if is_gzipped(file) else None)
+        named = re.search(r"chr(\d+|X)(?![a-z\d])", f"{table.iat[0, 0]} {file.name}", re.IGNORECASE)
+        chromosome, count = chromosome_number(named[1]) if named else 0, len(table)
+        if not chromosome or table.shape[1] not in (count, count + 3):
+            raise UserError(f"{file} is no square matrix with its chromosome in its name, like nij.chr21. Check it.")
+        resolution = min(DENSE_RESOLUTIONS, key=lambda size: abs(np.log(size * count / LENGTHS["GRCh37"][chromosome])))
+        starts = np.arange(count) * resolution + 1
+        bins.append(pd.DataFrame({"chromosome": chromosome, "start": starts, "end": starts + resolution - 1}))
+        blocks.append(sparse.csr_matrix(np.nan_to_num(table.iloc[:, -count:].to_numpy(np.float32))))
+        sizes[chromosome] = count, resolution
+    if not files:
+        raise UserError("A folder given to --hic is empty. It needs a dense matrix for each chromosome.")
+    fitting = [
+        build
+        for build, lengths in LENGTHS.items()
+        if all(abs(lengths[number] / size - count) < 1 for number, (count, size) in sizes.items())
+    ]
+    build = fitting[0] if len(fitting) == 1 else build_named(files[0].name) or (given if fitting else "another genome")
+    return RawMap("dense matrix", build, pd.concat(bins), sparse.block_diag(blocks, "csr"), resolution)
+
+
+def _through_chain(chain: Path, loci: Any) -> Any:
+    """Lifted loci, 0 where the chain has none."""
+    from liftover import ChainFile
+
+    try:
+        converter = ChainFile(str(chain), one_based=True)
+    except (ValueError, RuntimeError, OSError) as error:
+        raise UserError(f"{chain} cannot be read as a chain file. Give one in UCSC's format.") from error
+    lifted = np.zeros(len(loci), np.int64)
+    for row, place in enumerate(loci.tolist()):
+        if place >= STRIDE and (found := converter[NAMES[place // STRIDE - 1]][place % STRIDE]):
+            lifted[row] = locus(chromosome_number(found[0][0]), found[0][1])
+    return lifted

@@ -1,0 +1,136 @@
+"""Readings, on GRCh37 and under their final names, joined into one Cohort."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, WHOLE_ASSAYS, Cohort
+from tfcancer.errors import UserError
+from tfcancer.genome.panels import PANELS
+from tfcancer.genome.spectra import CHANNELS
+from tfcancer.readers.assays import settle_assays
+from tfcancer.readers.consequences import CODES
+from tfcancer.readers.cosmic import with_normal_gaps
+from tfcancer.readers.names import tcga_patient
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.samples import KEYS
+from tfcancer.readers.variants import repeats
+
+log = logging.getLogger(__name__)
+
+
+def join(readings: Sequence[Reading], assay: str | None, notes: Sequence[tuple[str, str]]) -> Cohort:
+    def of(kind: str) -> list[Reading]:
+        return [reading for reading in readings if reading.kind == kind]
+
+    def names(*kinds: str) -> set[str]:
+        return {name for kind in kinds for name in (name for reading in of(kind) for name in reading.samples)}
+
+    measured, listed = names("mutations", "segments", "spectra"), names("samples")
+    _require_overlap(of("samples"), [reading for reading in readings if reading.kind != "samples"], measured)
+    if listed and measured - listed:
+        log.info("%d samples have data but are not in the sample table.", len(measured - listed))
+    if of("mutations") and of("segments") and not names("mutations") & names("segments"):
+        log.info("No sample has both mutations and copy number. If these files are one tumour's, add --as-sample NAME.")
+
+    samples = _sample_table(readings)
+    panels = {reading.format: tuple(reading.table.gene) for reading in of("panel") if reading.format not in PANELS}
+    samples["assay"] = settle_assays(samples.get("assay", pd.Series("", samples.index)).fillna(""), panels, assay)
+    # A panel often finds nothing, so its sample may be absent from a cohort's MAF. An exome that is absent is missing.
+    whole_cohort = any(reading.format != "VCF" and len(reading.samples) > 1 for reading in of("mutations"))
+    silent_panel = whole_cohort & ~samples.assay.isin(["", *WHOLE_ASSAYS])
+    samples["sequenced"] = samples["sample"].isin(names("mutations")) | silent_panel
+
+    mutations = _mutations(of("mutations"))
+    spectra = _spectra(mutations, of("spectra"))
+    return Cohort.of(samples, mutations, _segments(of("segments")), spectra, panels, notes)
+
+
+def _require_overlap(tables: Sequence[Reading], data: Sequence[Reading], measured: set[str]) -> None:
+    listing = [table for table in tables if table.samples]
+    if listing and measured and not any(measured.intersection(table.samples) for table in listing):
+        other = next(reading for reading in data if reading.samples)
+        raise UserError(
+            f"{listing[0].path} and {other.path} have no sample in common: one has {listing[0].samples[0]!r}, the "
+            f"other {other.samples[0]!r}. Make the names agree."
+        )
+
+
+def _sample_table(readings: Sequence[Reading]) -> pd.DataFrame:
+    """A row for every sample. Tables about samples add to it first, then those about patients or phenotypes."""
+    names = list(dict.fromkeys(name for reading in readings for name in reading.samples))
+    samples = pd.DataFrame({"sample": pd.Series(names, dtype=object)})
+    tables = [(reading.path, reading.table) for reading in readings if reading.kind == "samples"]
+    tables += [(reading.path, reading.about) for reading in readings if reading.about is not None]
+    for key in KEYS:
+        if key == "patient":
+            stated = samples.get("patient", pd.Series("", samples.index)).fillna("")
+            samples["patient"] = [own or tcga_patient(name) or name for own, name in zip(stated, names, strict=True)]
+        for path, table in tables:
+            if key in samples and key == next(name for name in KEYS if name in table):
+                added = table.astype({key: object}).set_index(key).reindex(samples[key]).reset_index(drop=True)
+                for column, values in added.items():
+                    samples[column] = _combined(samples.get(column), values.where(values != ""), path, column)
+    return samples
+
+
+def _combined(old: pd.Series | None, new: pd.Series, path: object, column: str) -> pd.Series:
+    if old is None:
+        return new
+    if column in ("sex", "cancer_type", "fold") and (clash := old.notna() & new.notna() & (old != new)).any():
+        raise UserError(f"{path} gives {clash.sum()} samples another {column} than an earlier table. Keep one.")
+    return old.where(old.notna(), new)
+
+
+def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
+    def column(name: str) -> object:
+        parts = [table[name].array for table in tables]
+        return union_categoricals(parts) if isinstance(parts[0], pd.Categorical) else np.concatenate(parts)
+
+    return tables[0] if len(tables) == 1 else pd.DataFrame({name: column(name) for name in columns}, copy=False)
+
+
+def _mutations(readings: Sequence[Reading]) -> pd.DataFrame | None:
+    if not readings:
+        return None
+    table = _stacked([reading.table for reading in readings], [*MUTATION_COLUMNS[:-1], "severity", "channel"])
+    names = [name for reading in readings for name in reading.samples]
+    if shared := len(names) - len(set(names)):
+        log.info("%d samples have mutations in several files; each variant counts once.", shared)
+    if shared or any(reading.build != "GRCh37" for reading in readings):
+        table = table[~repeats(table)]
+    codes = np.array(CODES, np.int8)[table.severity]
+    return table.assign(consequence=pd.Categorical.from_codes(codes, CONSEQUENCES))
+
+
+def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
+    # A study often has one profile as segments and as several gene matrices. The finest form is used.
+    def coarseness(reading: Reading) -> tuple[bool, bool]:
+        return reading.format == "gene matrix", (reading.scale or "").startswith("calls")
+
+    tables, sources = [], {}
+    for reading in sorted(readings, key=coarseness):
+        taken = [name for name in reading.samples if name in sources]
+        if taken and reading.format != "gene matrix":
+            raise UserError(f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them.")
+        table = reading.table[~reading.table["sample"].isin(taken)] if taken else reading.table
+        tables.append(with_normal_gaps(table) if reading.format == "COSMIC" else table)
+        sources |= {name: reading.path for name in reading.samples if name not in sources}
+    return _stacked(tables, SEGMENT_COLUMNS) if tables else None
+
+
+def _spectra(mutations: pd.DataFrame | None, readings: Sequence[Reading]) -> pd.DataFrame | None:
+    """A matrix that the user gave goes before counts from the mutations' contexts."""
+    tables = [reading.table.astype({"sample": object}).set_index("sample") for reading in readings]
+    if mutations is not None and (known := mutations.channel.to_numpy() >= 0).any():
+        owner = mutations["sample"].array
+        cells = owner.codes[known].astype(int) * len(CHANNELS) + mutations.channel.to_numpy()[known]
+        counts = np.bincount(cells, minlength=len(owner.categories) * len(CHANNELS)).reshape(-1, len(CHANNELS))
+        tables.append(pd.DataFrame(counts, owner.categories, CHANNELS))
+    if not tables:
+        return None
+    spectra = pd.concat(tables)
+    return spectra[spectra.sum(axis=1) > 0].pipe(lambda table: table[~table.index.duplicated()])

@@ -1,0 +1,50 @@
+"""A reading's coordinates to the Cohort's: on GRCh37, within the chromosome, and for segments disjoint."""
+
+import numpy as np
+import pandas as pd
+
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import LENGTHS, STRIDE, locus
+from tfcancer.genome.liftover import lift_boundaries, lift_loci
+from tfcancer.genome.spectra import reverse_complement
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.segments import make_disjoint
+
+
+def to_grch37(reading: Reading) -> None:
+    if reading.build is None and len(reading.table):
+        raise UserError(
+            f"{reading.path} does not say which genome build it is on, and its positions do not tell. Add "
+            "--build GRCh37 or --build GRCh38."
+        )
+    reading.table["grch38"] |= reading.build == "GRCh38"
+    table, start = reading.table, "position" if reading.kind == "mutations" else "start"
+    length = np.where(table.grch38, LENGTHS["GRCh38"][table.chromosome], LENGTHS["GRCh37"][table.chromosome])
+    if reading.kind == "segments":
+        table["end"] = np.minimum(table.end, length)
+    reading.drop((table[start] < 1) | (table[start] > length), "past the chromosome's end")
+    if reading.table.grch38.any():
+        (_lift_mutations if reading.kind == "mutations" else _lift_segments)(reading)
+
+
+def _lift_mutations(reading: Reading) -> None:
+    table = reading.table
+    new, loci = table.grch38.to_numpy(), locus(table.chromosome, table.position)
+    lifted, reversed_ = lift_loci(loci)
+    lifted, reversed_ = np.where(new, lifted, loci), reversed_ & new
+    if reversed_.any():
+        # The variant is read from its other end; an insertion stands at the base before it.
+        sizes = np.array([2 if allele == "-" else len(allele) for allele in table.ref[reversed_]])
+        lifted[reversed_] -= sizes - 1
+        for name in ("ref", "alt"):
+            alleles = table[name].to_numpy(object, copy=True)
+            alleles[reversed_] = [reverse_complement(allele) for allele in alleles[reversed_]]
+            table[name] = pd.Categorical(alleles, pd.Index(pd.unique(alleles), dtype=object))
+    table["chromosome"], table["position"] = (lifted // STRIDE).astype(np.int8), lifted % STRIDE
+
+
+def _lift_segments(reading: Reading) -> None:
+    table = reading.table
+    for edge in ("start", "end"):
+        table[edge] = np.where(table.grch38, lift_boundaries(locus(table.chromosome, table[edge])) % STRIDE, table[edge])
+    make_disjoint(reading)

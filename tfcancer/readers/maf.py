@@ -1,0 +1,86 @@
+"""Mutations in a table: any MAF, an ICGC table, or plain columns of chromosome, position and alleles."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tfcancer.errors import UserError
+from tfcancer.readers.builds import declare_build
+from tfcancer.readers.consequences import severity
+from tfcancer.readers.contexts import flanks
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.text import TextTable
+from tfcancer.readers.values import MISSING, distinct, mapped, numbers, positions
+from tfcancer.readers.variants import Texts, filter_tumour_only, passes, set_variants
+
+NOT_SOMATIC = {"germline", "loh", "wildtype", "uncalled"}
+DISPROVED = {"invalid", "wildtype"}
+SEQUENCED = "#sequenced_samples:"
+
+
+def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
+    reading = Reading(text.path, "mutations", "ICGC" if "icgc" in columns else "MAF")
+    cells = reading.placed_columns(text, columns)
+    rows = len(cells["chromosome"])
+    listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
+    reading.samples = list(dict.fromkeys([*(reading.samples if rows or not listed else []), *listed]))
+
+    position = positions(cells["position"], text.path, "a position")
+    if np.count_nonzero(position % 1000 == 0) > max(3, rows / 4) and "E+" in "".join(distinct(cells["position"])[0]):
+        raise UserError(f"{text.path} has positions like 1.23E+08, rounded by a spreadsheet. Use the original file.")
+    ref = distinct(cells["ref"])
+    if "icgc" in columns:
+        # ICGC puts an insertion at the base after it, and a MAF at the base before.
+        position = position - np.array([allele == "-" for allele in ref[0]], bool)[ref[1]]
+
+    def flag(name: str, test: Any) -> NDArray[np.bool_]:
+        return mapped(cells[name], test, bool) if name in cells else np.zeros(rows, bool)
+
+    table = {
+        "sample": cells["sample"],
+        "chromosome": cells["chromosome"],
+        "position": position,
+        "severity": mapped(cells["consequence"], severity, np.int8) if "consequence" in cells else severity(""),
+        "grch38": declare_build(reading, text.comments, cells.get("build")),
+        "filtered": flag("filter", lambda filters: not passes(filters)),
+        "inherited": flag("status", lambda status: status.lower() in NOT_SOMATIC),
+        "disproved": flag("validation", lambda status: status.lower() in DISPROVED),
+    }
+    if "context" in cells:
+        table["flanks"] = mapped(cells["context"], flanks, np.int8)
+    # vcf2maf writes NORMAL where there was none, so that name alone shows nothing.
+    paired = flag("normal", lambda name: name.lower() not in (*MISSING, "normal", "__unknown__"))
+    paired |= flag("normal_reads", lambda reads: reads.lower() not in (*MISSING, "0", "__unknown__"))
+    table |= {name: np.where(paired, np.nan, values) for name, values in _frequencies(cells, text).items()}
+
+    set_variants(reading, table, ref, _variant_allele(cells))
+    reading.drop(reading.table.filtered, "failed the caller's filters")
+    reading.drop(reading.table.inherited, "not somatic")
+    reading.drop(reading.table.disproved, "disproved by validation")
+    filter_tumour_only(reading)
+    return reading
+
+
+def _variant_allele(cells: dict[str, Any]) -> Texts:
+    """Of a MAF's two tumour alleles, the one that differs from the reference."""
+    if "alt" not in cells or "other_alt" not in cells:
+        return distinct(cells["alt" if "alt" in cells else "other_alt"])
+    unchanged = np.asarray(pc.equal(cells["alt"], cells["ref"]))
+    absent = mapped(cells["alt"], lambda allele: allele != "-" and allele.lower() in MISSING, bool)
+    return distinct(pc.if_else(unchanged | absent, cells["other_alt"], cells["alt"]))
+
+
+def _frequencies(cells: dict[str, Any], text: TextTable) -> dict[str, NDArray[np.float64]]:
+    found = {
+        name: numbers(cells[name], text.path, name, strict=False)
+        for name in ("population", "fraction", "alt_reads", "ref_reads")
+        if name in cells
+    }
+    if "alt_reads" in found and "ref_reads" in found:
+        depth = found["alt_reads"] + found["ref_reads"]
+        found["fraction"] = found["alt_reads"] / np.where(depth > 0, depth, np.nan)
+    elif "fraction" in found and (found["fraction"] > 1).any():
+        found["fraction"] = found["fraction"] / 100
+    return {name: found[name] for name in ("population", "fraction") if name in found}

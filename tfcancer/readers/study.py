@@ -1,0 +1,134 @@
+"""Everything that the user named, as one Cohort."""
+
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+
+from tfcancer.cohort import Cohort
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import LENGTHS, Build
+from tfcancer.readers.assays import assay_named
+from tfcancer.readers.contexts import add_channels
+from tfcancer.readers.detect import read_file
+from tfcancer.readers.folders import read_folder
+from tfcancer.readers.joining import join
+from tfcancer.readers.lifting import to_grch37
+from tfcancer.readers.names import as_one_tumour, join_barcodes, part_namesakes
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.regions import read_panel
+
+log = logging.getLogger(__name__)
+
+Input = str | Path | pd.DataFrame
+Inputs = Input | Sequence[Input]
+
+MOST_FILES_LISTED = 12
+# A panel with more genes than this is an exome's target.
+MOST_PANEL_GENES = 10_000
+
+
+def read_cohort(
+    *paths: str | Path,
+    mutations: Inputs = (),
+    segments: Inputs = (),
+    samples: Inputs = (),
+    spectra: Inputs = (),
+    fasta: str | Path | None = None,
+    build: Build | None = None,
+    assay: str | None = None,
+    panel: str | Path | None = None,
+    tumours: Sequence[str] = (),
+    as_sample: str | None = None,
+) -> Cohort:
+    """Read files of any known kind and study folders. The keywords are the command line's options.
+
+    `mutations`, `segments`, `samples` and `spectra` also take DataFrames with the columns that such a file would have.
+    """
+    if build not in (None, *LENGTHS):
+        raise UserError(f"There is no build {build!r}. Choose GRCh37 or GRCh38.")
+    if assay and panel:
+        raise UserError("--assay and --panel both say what was sequenced. Give one of them.")
+    assay = assay_named(assay) if assay else None
+    named = {"samples": samples, "mutations": mutations, "segments": segments, "spectra": spectra}
+    inputs: list[tuple[Input, str | None]] = [(path, None) for path in dict.fromkeys(map(Path, paths))]
+    for kind, given in named.items():
+        inputs += [(one, kind) for one in ([given] if isinstance(given, str | Path | pd.DataFrame) else given)]
+
+    with ThreadPoolExecutor(2) as pool:
+        readings = [one for part in pool.map(lambda pair: _read(*pair, build, tumours), inputs) for one in part]
+    # Sample tables go first: their order and their spelling of a name are the ones that the user expects.
+    readings.sort(key=lambda reading: reading.kind != "samples")
+    data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]
+    if not data:
+        raise UserError("No mutations, segments or spectra were given. Name a VCF, a MAF, a segment file or a folder.")
+    if panel:
+        readings.append(read_panel(Path(panel), build))
+        assay = readings[-1].format if len(readings[-1].table) <= MOST_PANEL_GENES else "exome"
+    if as_sample:
+        as_one_tumour(data, as_sample)
+    part_namesakes(data)
+    join_barcodes(readings)
+
+    placed = [reading for reading in data if reading.kind != "spectra"]
+    _share_builds(placed)
+    for reading in placed:
+        if reading.kind == "mutations":
+            add_channels(reading, Path(fasta) if fasta else None)
+        to_grch37(reading)
+    _announce(readings)
+    notes = [(reading.samples[0] if len(reading.samples) == 1 else "", _summary(reading)) for reading in data]
+    return join(readings, assay, notes)
+
+
+def _read(source: Input, kind: str | None, build: Build | None, tumours: Sequence[str]) -> list[Reading]:
+    if isinstance(source, pd.DataFrame):
+        # One reader serves both, so a DataFrame may have any columns that a file may.
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, f"{kind} DataFrame")
+            source.to_csv(path, sep="\t", index=source.index.name is not None)
+            return [read_file(path, kind, build, tumours)]
+    path = Path(source)
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Check the path.")
+    if not (path.is_file() or path.is_dir()):
+        raise UserError(f"{path} is a pipe or a device, and inputs are read more than once. Save it as a file.")
+    if path.is_file():
+        return [read_file(path, kind, build, tumours)]
+    return [reading for reading in read_folder(path, build, tumours) if kind in (None, reading.kind)]
+
+
+def _share_builds(readings: Sequence[Reading]) -> None:
+    """A file that shows no build takes that of the other files, where those all agree."""
+    known = {reading.build for reading in readings if reading.build and reading.build_evidence != "its genes"}
+    if len(known) == 1 and known <= set(LENGTHS):
+        for reading in readings:
+            if reading.build is None:
+                reading.build, reading.build_evidence = next(iter(known)), "the other files"
+
+
+def _summary(reading: Reading) -> str:
+    """Names no sample, because a cohort's summary goes into each tumour's report."""
+    facts = [reading.kind + (f" ({reading.scale})" if reading.scale else "")]
+    facts += [f"{reading.build} from {reading.build_evidence}"] if reading.build else []
+    facts += [f"{len(reading.samples):,} samples"] if len(reading.samples) > 1 else []
+    facts += [f"{len(reading.table):,} rows kept"]
+    dropped = [f"{count:,} dropped: {reason}" for reason, count in reading.dropped.items()]
+    notes = [note for note in reading.notes if not note.startswith("tumour:")]
+    return "; ".join([f"{reading.path.name}: {', '.join(facts)}", *dropped, *notes])
+
+
+def _announce(readings: Sequence[Reading]) -> None:
+    for reading in readings[:MOST_FILES_LISTED]:
+        log.info("%s", _summary(reading))
+    if rest := readings[MOST_FILES_LISTED:]:
+        builds = Counter(f"{one.build} from {one.build_evidence}" for one in rest if one.build)
+        notes = Counter(note for one in rest for note in one.notes if not note.startswith("tumour:"))
+        dropped = sum((one.dropped for one in rest), Counter())
+        parts = [f"{count:,} {text}" for text, count in (builds + notes).items()]
+        parts += [f"{count:,} rows dropped: {reason}" for reason, count in dropped.items()]
+        log.info("%d more files: %s", len(rest), "; ".join(parts))

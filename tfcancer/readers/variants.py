@@ -1,0 +1,82 @@
+"""What is done to variants whichever format they came in: one spelling, tumour-only filters, and no repeats."""
+
+import re
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfcancer.genome.chromosomes import locus
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.values import categorical
+
+MOST_POPULATION_FREQUENCY = 0.001
+LEAST_ALLELE_FRACTION = 0.05
+# MuSE grades its calls, and only tier 5 is thought unsound. MC3 marks amplified DNA, which is most of OV and LAML.
+PASSING = {"", ".", "pass", "na", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
+BASES = re.compile("[ACGTN]*")
+
+Texts = tuple[list[str], NDArray[Any]]
+
+
+def passes(filters: str) -> bool:
+    return set(re.split("[;,]", filters.lower())) <= PASSING
+
+
+def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
+    """The shift of position and the alleles of a MAF, or None where this is no change of plain bases."""
+    if not ref or not alt:
+        return None
+    ref, alt = (allele.upper().replace("-", "") for allele in (ref, alt))
+    if ref == alt or not BASES.fullmatch(ref + alt):
+        return None
+    if not ref:
+        return 0, "-", alt
+    tail = len(commonprefix([ref[::-1], alt[::-1]]))
+    ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
+    lead = len(commonprefix([ref, alt]))
+    ref, alt = ref[lead:], alt[lead:]
+    return lead - (not ref), ref or "-", alt or "-"
+
+
+def set_variants(reading: Reading, columns: dict[str, Any], ref: Texts, alt: Texts) -> None:
+    """Make the reading's table from columns that include sample, chromosome, position and severity."""
+    pair_codes, pairs = pd.factorize(ref[1].astype(np.int64) * len(alt[0]) + alt[1])
+    changes = [trimmed(ref[0][pair // len(alt[0])], alt[0][pair % len(alt[0])]) for pair in pairs]
+    plain = [change or (0, "N", "N") for change in changes]
+    reading.table = pd.DataFrame(
+        columns
+        | {
+            "position": columns["position"] + np.array([change[0] for change in plain], np.int64)[pair_codes],
+            "ref": categorical([change[1] for change in plain], pair_codes),
+            "alt": categorical([change[2] for change in plain], pair_codes),
+            "unusable": np.array([change is None for change in changes], bool)[pair_codes],
+        },
+        copy=False,
+    )
+    reading.drop(reading.table.unusable, "no substitution, insertion or deletion of plain bases")
+
+
+def filter_tumour_only(reading: Reading) -> None:
+    """Without a normal sample, drop what is common in people or too faint to trust, where the table shows either."""
+    for column, reason, unwanted in (
+        ("population", f"population frequency above {MOST_POPULATION_FREQUENCY}", lambda f: f > MOST_POPULATION_FREQUENCY),
+        ("fraction", f"allele fraction below {LEAST_ALLELE_FRACTION}", lambda f: f < LEAST_ALLELE_FRACTION),
+    ):
+        if column in reading.table:
+            reading.drop(unwanted(reading.table[column]), f"no matched normal, and {reason}")
+
+
+def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Every row of a variant but the one with the most severe consequence."""
+    key = locus(table["sample"].array.codes.astype(np.int64) * 32 + table.chromosome.to_numpy(), table.position)
+    order = np.argsort(key, kind="stable")
+    same = np.flatnonzero(key[order][1:] == key[order][:-1])
+    repeated = np.zeros(len(table), bool)
+    if len(same):
+        rows = np.unique(order[np.concatenate([same, same + 1])])
+        rows = rows[np.argsort(table.severity.to_numpy()[rows], kind="stable")]
+        repeated[rows] = table.iloc[rows].duplicated(["sample", "chromosome", "position", "ref", "alt"])
+    return repeated
