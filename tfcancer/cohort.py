@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -81,6 +81,11 @@ class Cohort:
     def genes_of(self, assay: str) -> tuple[str, ...]:
         """The genes of the panel that `assay` names; none for an exome, a genome or an unknown assay."""
         return self.panels.get(assay) or (panel_genes(assay) if assay in PANELS else ())
+
+    def without(self, *tables: Literal["mutations", "segments", "spectra"]) -> "Cohort":
+        """The same tumours, as if these had never been measured."""
+        samples = self.samples.assign(sequenced=False) if "mutations" in tables else self.samples
+        return replace(self, samples=samples, **{name: getattr(self, name).iloc[:0] for name in tables})
 
     def take(self, rows: NDArray[Any] | Sequence[int]) -> "Cohort":
         """The samples at these distinct row numbers, in this order."""

@@ -65,10 +65,10 @@ def predict(
         logging.getLogger(__name__).info("This model was trained on SIMULATED tumours: its calls mean nothing.")
     table = prediction.predict(cohort, loaded, **beliefs)
     if report or as_json:
-        from tfcancer.report.facts import describe
+        from tfcancer.report.findings import explain
         from tfcancer.report.writing import write_reports
 
-        findings = describe(cohort, table, loaded)
+        findings = explain(cohort, loaded, table)
         if report:
             write_reports(findings, report, overwrite)
     if not (out or as_json) and sys.stdout.isatty():

@@ -65,4 +65,4 @@ def train(
             "nothing about real tumours."
         )
         data, out = simulate(seed=plan.seed), out or SAVED_MODELS / f"simulated-{plan.family_name}"
-    run.train(data, out or SAVED_MODELS / plan.family_name, plan, restart=restart, **reference)
+    run.train_model(data, out or SAVED_MODELS / plan.family_name, plan, restart=restart, **reference)

@@ -21,13 +21,17 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 # In the name of a layer whose weights' last axis runs over the classes, so that fine-tuning can match them by name.
 PER_CLASS = "per_class"
+TRAINING_ONLY = "training_"
 
 
 class Dice:
-    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
+    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled.
 
-    def __init__(self, seed: tf.Tensor) -> None:
-        self._seed, self._draws = seed, 0
+    Unless `training`, they are for calibration, and tumours should be altered only in ways that real input differs.
+    """
+
+    def __init__(self, seed: tf.Tensor, training: bool) -> None:
+        self._seed, self._draws, self.training = seed, 0, training
 
     def _next(self) -> tf.Tensor:
         self._draws += 1
@@ -105,7 +109,10 @@ class Family(ABC, Generic[OwnSettings]):
 
     @classmethod
     def learn(cls, settings: OwnSettings, training: Iterable[Batch], classes: Sequence[str]) -> Tables:
-        """Tables counted from the training tumours before the network is built, such as a vocabulary."""
+        """Tables counted from the training tumours before the network is built, such as a vocabulary.
+
+        Those whose names start with TRAINING_ONLY are not exported.
+        """
         return {}
 
     def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:

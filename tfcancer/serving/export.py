@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import keras, tf
-from tfcancer.models.family import Family
+from tfcancer.models.family import TRAINING_ONLY, Family
 from tfcancer.serving.description import DESCRIPTION, PATIENTS, TABLES, Calibration, Description
 from tfcancer.serving.warm_up import write_warm_up
 from tfcancer.shards.schema import Batch, parse, signature
@@ -54,6 +54,7 @@ def export(family: Family[Any], description: Description, patients: Iterable[str
 
     (folder / DESCRIPTION).parent.mkdir()
     (folder / DESCRIPTION).write_text(text)
-    (folder / TABLES).write_bytes(pack_tables(family.tables))
+    tables = {name: table for name, table in family.tables.items() if not name.startswith(TRAINING_ONLY)}
+    (folder / TABLES).write_bytes(pack_tables(tables))
     (folder / PATIENTS).write_text("".join(f"{digest}\n" for digest in sorted(set(patients))))
     write_warm_up(family, folder)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -15,6 +16,9 @@ from tfcancer.models import family_named
 from tfcancer.models.family import Family
 from tfcancer.models.settings import Settings
 from tfcancer.serving.saved import SavedModel
+from tfcancer.shards.pipeline import Source
+from tfcancer.shards.store import Shards
+from tfcancer.stored import Tables
 from tfcancer.training.splits import Split, split
 
 
@@ -57,6 +61,15 @@ class Plan:
     def split(self, samples: pd.DataFrame) -> Split:
         folds, share = [str(fold) for fold in self.test_folds], self.settings.validation_share
         return split(samples, self.label, self.classes, folds, share, self.seed, self.family.learns_other)
+
+    def tables(self, shards: Shards, training: Source, classes: Sequence[str]) -> Tables:
+        """The shards' tables with what the family learns from the training tumours, or else the parent's."""
+        if self.start_from is None:
+            return shards.tables | self.family.learn(self.settings, training.batches(1024), classes)
+        tables = self.start_from.tables()
+        if not all(np.array_equal(tables.get(name, ()), table) for name, table in shards.tables.items()):
+            raise UserError(f"These shards have other genes or maps than {self.start_from.folder}. Train from the files.")
+        return tables
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Trained:
     held_out: pd.DataFrame
 
 
-def train(
+def train_model(
     data: Cohort | Shards,
     out: str | Path,
     plan: Plan | None = None,
@@ -91,7 +91,7 @@ class _Run:
         log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", len(split.classes), *counts)
         developing = split.training | split.validation
         source = Source(self.shards.files, self.shards.manifest.fields, developing | split.test, split.labels)
-        tables = self._tables(replace(source, wanted=split.training))
+        tables = plan.tables(self.shards, replace(source, wanted=split.training), split.classes)
         # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
         with precision("float32"):
             final = plan.family(settings, tables, split.classes)
@@ -117,15 +117,6 @@ class _Run:
             export(final, self._description(tables, calibration), patients, draft)
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
         return Trained(self.folder.export, final.network, held_out)
-
-    def _tables(self, training: Source) -> Tables:
-        if parent := self.plan.start_from:
-            tables = parent.tables()
-            if not all(np.array_equal(tables.get(name, ()), table) for name, table in self.shards.tables.items()):
-                raise UserError(f"These shards have other genes or maps than {parent.folder}. Train from the files.")
-            return tables
-        batches = training.batches(1024)
-        return self.shards.tables | self.plan.family.learn(self.plan.settings, batches, self.split.classes)
 
     def _fit(self, final: Family[Any], training: Source, validation: Source | None, stage: str) -> None:
         """Train a copy of `final` on the devices, and give `final` its weights."""

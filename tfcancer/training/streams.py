@@ -49,7 +49,7 @@ def training_stream(
         return own.batches(size, key).enumerate().map(lambda step, batch: (tf.stack([key, step]), batch))
 
     def altered(key: tf.Tensor, batch: Batch) -> Batch:
-        return fed(family, batch, Dice(key)) | {"weight": tf.gather(weights, batch["label"])}
+        return fed(family, batch, Dice(key, training=True)) | {"weight": tf.gather(weights, batch["label"])}
 
     stream = tf.data.Dataset.range(first_epoch, FOREVER).flat_map(epoch).map(altered, num_parallel_calls=2)
     if where.local_replicas > 1:
@@ -93,7 +93,7 @@ class Scorer:
         if not copies:
             return batches.map(lambda batch: fed(family, batch, None)).prefetch(1)
         numbered = batches.repeat(copies).enumerate()
-        return numbered.map(lambda step, batch: fed(family, batch, Dice(tf.stack([0, step])))).prefetch(1)
+        return numbered.map(lambda step, batch: fed(family, batch, Dice(tf.stack([0, step]), training=False))).prefetch(1)
 
     def _score_batch(self, batch: Batch) -> Batch:
         reading = self._family.read(self._family.run(batch), batch)

@@ -1,0 +1,55 @@
+"""Geometry for the report's inline SVG charts. The templates draw it."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from tfcancer.genome.chromosomes import NAMES, STRIDE
+from tfcancer.genome.spectra import SUBSTITUTIONS
+from tfcancer.report.profile import GRID
+
+PROFILE_WIDTH, PROFILE_HEIGHT, HIGHEST_LOG2 = 860, 120, 1.5
+CHART_WIDTH, CHART_HEIGHT = 420, 70
+# The colours by which COSMIC's signatures are known.
+COLOURS = ("#03bcee", "#111111", "#e32926", "#a8a8a8", "#a1ce63", "#ebb5b3")
+MOST_MUTATIONS = 30_000
+
+
+def profile_chart(values: list[float]) -> dict[str, Any]:
+    """Paths for the gains and the losses about the middle line, and each chromosome's place."""
+    step = PROFILE_WIDTH / len(GRID)
+    heights = np.round(np.nan_to_num(values).clip(-HIGHEST_LOG2, HIGHEST_LOG2) / HIGHEST_LOG2 * PROFILE_HEIGHT / 2)
+    paths, at = {"gains": "", "losses": ""}, 0
+    for height, run in groupby(heights.tolist()):
+        length = len(list(run))
+        if height:
+            width = max(length * step, 0.8)
+            paths["gains" if height > 0 else "losses"] += f"M{at * step:.1f} 0v{-height:.0f}h{width:.1f}V0z"
+        at += length
+    numbers, firsts, counts = np.unique(GRID // STRIDE, return_index=True, return_counts=True)
+    chromosomes = [
+        {"name": NAMES[number - 1], "x": round(first * step, 1), "width": round(count * step, 1)}
+        for number, first, count in zip(numbers, firsts, counts, strict=True)
+    ]
+    return paths | {"chromosomes": chromosomes}
+
+
+def spectrum_chart(counts: dict[str, float]) -> dict[str, Any]:
+    highest, slot = max(*counts.values(), 1), CHART_WIDTH / len(counts)
+    bars = [
+        {
+            "x": round(place * slot + 0.1 * slot, 1),
+            "width": round(0.8 * slot, 1),
+            "height": round(count / highest * CHART_HEIGHT, 1),
+            "colour": COLOURS[place * len(COLOURS) // len(counts)],
+        }
+        for place, count in enumerate(counts.values())
+    ]
+    shares = np.reshape(list(counts.values()), (len(SUBSTITUTIONS), -1)).sum(1) / max(sum(counts.values()), 1)
+    return {"bars": bars, "labels": list(zip(SUBSTITUTIONS, shares.tolist(), strict=True))}
+
+
+def burden_place(count: float) -> float:
+    """On a logarithmic axis."""
+    return round(float(np.log(np.clip(count, 1, MOST_MUTATIONS)) / np.log(MOST_MUTATIONS)) * (CHART_WIDTH - 20) + 10, 1)

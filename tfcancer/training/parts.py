@@ -1,0 +1,40 @@
+"""A family's Keras model and its data, for those who want to write the training themselves."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tfcancer.backend import keras, tf
+from tfcancer.models.family import Dice, Family
+from tfcancer.shards.pipeline import Source
+from tfcancer.shards.schema import Batch
+from tfcancer.shards.store import Shards
+from tfcancer.training.plan import Plan
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each dataset is one pass of (inputs, label) batches. `family.loss` and `family.read` interpret the outputs."""
+
+    family: Family[Any]
+    network: keras.Model
+    training: tf.data.Dataset
+    validation: tf.data.Dataset
+
+
+def network_and_data(shards: Shards, plan: Plan) -> Parts:
+    """The untrained network and the batches that `train_model` would start from."""
+    split = plan.split(shards.samples)
+    source = Source(shards.files, shards.manifest.fields, split.training, split.labels)
+    family = plan.family(plan.settings, plan.tables(shards, source, split.classes), split.classes)
+    source = replace(source, length=family.length)
+
+    def pair(batch: Batch, dice: Dice | None = None) -> tuple[Batch, tf.Tensor]:
+        fed = family.feed(batch | (family.encoder.encode(batch) if family.encoder else {}), dice)
+        return {name: fed[name] for name in family.network.input}, batch["label"]
+
+    size = plan.settings.batch_size
+    seeds = tf.data.Dataset.random(plan.seed, rerandomize_each_iteration=True)
+    shuffled = seeds.take(1).flat_map(lambda seed: source.batches(size, seed))
+    training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(lambda batch, key: pair(batch, Dice(key, training=True)))
+    validation = replace(source, wanted=split.validation).batches(size).map(pair)
+    return Parts(family, family.network, training.prefetch(2), validation.prefetch(2))
