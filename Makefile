@@ -1,19 +1,43 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+S3_VENV := .venv-s3
 
-.PHONY: demo test
+.PHONY: demo test browser test-s3 model docs
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tfcancer.train
+	$(BIN)/tfcancer predict examples/tumour
 
-test: $(VENV)/installed
+test: $(VENV)/installed browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+# CI must open the reports in a browser. Elsewhere that test is skipped if there is none.
+browser:
+ifdef CI
+	command -v chromium || (apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y chromium)
+endif
+
+# tensorflow-io needs an older TensorFlow, and so an environment of its own.
+test-s3: $(S3_VENV)/installed
+	$(S3_VENV)/bin/pytest tests/test_object_storage.py
+
+# Rebuild the shipped model as the next version: make model DATA=path/to/cohorts
+model: $(VENV)/installed
+	$(BIN)/tfcancer train $(DATA)/tcga $(DATA)/msk_impact --preset shipped --test-folds 0,1 --out saved_models/pancancer
+
+docs: $(VENV)/installed
+	$(BIN)/python scripts/write_reference.py docs/reference.md
+
 $(VENV)/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,trees]"
+	touch $@
+
+$(S3_VENV)/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(S3_VENV)
+	$(S3_VENV)/bin/python -m pip install --quiet --editable ".[s3]" pytest hypothesis "moto[server]"
 	touch $@

@@ -56,7 +56,12 @@ def rows(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, objec
     yield row("TCGA, mutations only", tfcancer.predict(tcga.without("spectra", "segments"), model), types)
     profiles = tfcancer.predict(tcga.without("spectra", "mutations"), model)
     yield row("TCGA, copy number only, 25 sites", by_site(profiles, tcga), tcga.samples.primary_site)
-    for name, part in (("msk_impact", "sample_type"), ("tcga_other_caller", ""), ("pcawg", ""), ("other_exomes", "study")):
+    for name, part in (
+        ("msk_impact", "sample_type"),
+        ("tcga_other_caller", ""),
+        ("pcawg", ""),
+        ("other_exomes", "study"),
+    ):
         cohort = held_out(data / name, folds) if (data / name).exists() else None
         if cohort is not None:
             predictions, samples = tfcancer.predict(cohort, model), cohort.samples

@@ -37,7 +37,11 @@ def contaminated(cohort: Cohort, each: int, mix: tuple[int, ...], silent: float)
     loci = RANDOM.integers(chosen.start, chosen.end + 1)
     both_strands = [*SUBSTITUTIONS, *(change.translate(COMPLEMENT) for change in SUBSTITUTIONS)]
     changes = pd.Series(RANDOM.choice(both_strands, count, p=np.tile(mix, 2) / (2 * sum(mix))))
-    extra = {"sample": np.repeat(cohort.samples["sample"].to_numpy(), each), "ref": changes.str[0], "alt": changes.str[2]}
+    extra = {
+        "sample": np.repeat(cohort.samples["sample"].to_numpy(), each),
+        "ref": changes.str[0],
+        "alt": changes.str[2],
+    }
     extra |= {"chromosome": loci // STRIDE, "position": loci % STRIDE}
     extra["consequence"] = np.where(RANDOM.random(count) < silent, "silent", "missense")
     return Cohort.of(cohort.samples, pd.concat([cohort.mutations, pd.DataFrame(extra)]), cohort.segments)
@@ -47,7 +51,10 @@ def shifted(cohort: Cohort) -> Iterator[tuple[str, Cohort]]:
     for size in (50, 150):
         for named in (True, False):
             yield f"{size} genes, {'named' if named else 'unnamed'}", cut_to_panel(cohort, size, named)
-    for name, source, amounts in (("germline variants", GERMLINE, (50, 300, 3000)), ("C>T artefacts", ARTEFACTS, (50, 300))):
+    for name, source, amounts in (
+        ("germline variants", GERMLINE, (50, 300, 3000)),
+        ("C>T artefacts", ARTEFACTS, (50, 300)),
+    ):
         for each in amounts:
             dirty = contaminated(cohort, each, *source)
             yield f"{each} simulated {name}, with copy number", dirty
@@ -81,7 +88,9 @@ def faithfulness(cohort: Cohort, model: Model) -> str:
         at_random = [events[index] for index in RANDOM.permutation(len(events))[: len(top)]]
         falls.append(table.probability[number] - probabilities_without(tumour, [top, at_random], model)[:, place])
     top_fall, random_fall = np.mean(falls, 0)
-    return f"Mean fall in probability: {top_fall:.3f} without the top evidence, {random_fall:.3f} without random events."
+    return (
+        f"Mean fall in probability: {top_fall:.3f} without the top evidence, {random_fall:.3f} without random events."
+    )
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ def collinear(blocks: pd.DataFrame) -> np.ndarray:
 
 
 def save(table: pd.DataFrame, name: str) -> None:
-    deltas = {column: "DELTA_BINARY_PACKED" for column in table.select_dtypes("integer")}
+    deltas = dict.fromkeys(table.select_dtypes("integer"), "DELTA_BINARY_PACKED")
     options = {"compression": "zstd", "compression_level": 19, "use_dictionary": False, "column_encoding": deltas}
     table.to_parquet(OUT / f"{name}.parquet", index=False, **options)
     print(name, len(table))

@@ -10,6 +10,10 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from tfcancer.cohort import Cohort as Cohort
+    from tfcancer.comparison.contenders import Contender as Contender
+    from tfcancer.comparison.crossval import cross_validate as cross_validate
+    from tfcancer.comparison.folds import assign_folds as assign_folds
+    from tfcancer.comparison.papers import reproduce as reproduce
     from tfcancer.errors import UserError as UserError
     from tfcancer.evaluation.run import evaluate as evaluate
     from tfcancer.prediction import predict as predict
@@ -27,8 +31,11 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Cohort": "cohort",
+    "Contender": "comparison.contenders",
     "Plan": "training.plan",
     "UserError": "errors",
+    "assign_folds": "comparison.folds",
+    "cross_validate": "comparison.crossval",
     "evaluate": "evaluation.run",
     "explain": "report.findings",
     "load_model": "serving.answers",
@@ -38,6 +45,7 @@ _MODULES = {
     "prepare": "preparation",
     "read_cohort": "readers.study",
     "read_hic": "readers.hic",
+    "reproduce": "comparison.papers",
     "simulate": "simulation",
     "train_model": "training.run",
     "write_reports": "report.writing",

@@ -61,7 +61,7 @@ class Cohort:
         names = pd.Index(samples["sample"])
         mutations = _checked_mutations(_table(mutations, MUTATION_COLUMNS, {"consequence": "unknown"}), names)
         segments = _checked_segments(_table(segments, SEGMENT_COLUMNS, {"log2": np.nan, "copies": np.nan}), names)
-        spectra = pd.DataFrame(columns=CHANNELS) if spectra is None else spectra[list(CHANNELS)]
+        spectra = pd.DataFrame(columns=CHANNELS) if spectra is None else spectra[list(CHANNELS)].rename_axis(None)
         _require(spectra.index.isin(names) & ~spectra.index.duplicated(), "spectra", "belongs to one listed sample")
         _require((spectra >= 0).all(axis=1), "spectra", "holds counts of 0 or more")
         samples["sequenced"] = samples.sequenced | (_rows_per_sample(mutations) > 0)
@@ -176,7 +176,9 @@ def _checked_segments(segments: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     segments, key = _sorted(segments.astype({"log2": np.float32, "copies": np.float32}), "segments", names, "start")
     _require(segments.end.between(segments.start, LENGTHS["GRCh37"].max()), "segments", "ends at or after its start")
     segments = segments.astype({"end": np.int32})
-    _require(key[1:] > (key + segments.end.to_numpy() - segments.start.to_numpy())[:-1], "segments", "overlaps no other")
+    _require(
+        key[1:] > (key + segments.end.to_numpy() - segments.start.to_numpy())[:-1], "segments", "overlaps no other"
+    )
     _require(np.isfinite(segments.log2) | np.isfinite(segments.copies), "segments", "has a log2 ratio or copies")
     _require(~(segments.copies < 0), "segments", "has 0 copies or more")
     return segments

@@ -10,7 +10,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.models import family_named
 from tfcancer.serving.answers import Model, ask, load_model
 from tfcancer.serving.calls import Beliefs, label_check, objections, reweighted
-from tfcancer.training.splits import labels_of
+from tfcancer.splits import labels_of
 
 
 def predict(
@@ -37,7 +37,9 @@ def predict(
     table["call"], table["input"] = "no_call", ""
     table.insert(4, "reason", np.where(has_data, f"it has no {family.needs}", "it has no mutations or segments"))
     # With nothing that the model can use, all that is known is how common each type was.
-    probabilities = np.tile(reweighted(np.array([[one.tumours for one in description.classes]]), factors), (len(table), 1))
+    probabilities = np.tile(
+        reweighted(np.array([[one.tumours for one in description.classes]]), factors), (len(table), 1)
+    )
     probabilities[~has_data] = np.nan
     if stated is not None:
         table = table.assign(stated=stated, stated_probability=np.nan, mismatch="")

@@ -29,12 +29,14 @@ class Header(BaseModel):
             fields = json.loads(text)
             if fields["format"] > FORMAT:
                 raise UserError(
-                    f"{source} is in format {fields['format']}, and tfcancer {__version__} reads up to format {FORMAT}. "
+                    f"{source} is in format {fields['format']}, and this release reads up to format {FORMAT}. "
                     "Upgrade tfcancer."
                 )
             return cls.model_validate(fields)
         except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError) as error:
-            raise UserError(f"{source} is damaged, or tfcancer did not write it. Restore it or make it again.") from error
+            raise UserError(
+                f"{source} is damaged, or tfcancer did not write it. Restore it or make it again."
+            ) from error
 
 
 def pack_tables(tables: Tables) -> bytes:

@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from tfcancer import __version__
+from tfcancer.cli.crossval import crossval
 from tfcancer.cli.download import download
 from tfcancer.cli.evaluate import evaluate
 from tfcancer.cli.inspect import inspect
 from tfcancer.cli.predict import predict
 from tfcancer.cli.prepare import prepare
+from tfcancer.cli.reproduce import reproduce
 from tfcancer.cli.train import train
 from tfcancer.errors import UserError
 
@@ -47,5 +49,5 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for command in (predict, inspect, prepare, train, evaluate, download):
+for command in (predict, inspect, prepare, train, evaluate, crossval, reproduce, download):
     main.add_command(command)

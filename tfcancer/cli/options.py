@@ -42,7 +42,12 @@ build = click.option(
     help="The build of files that do not show theirs.",
 )
 tumours = click.option(
-    "--tumour", "--tumor", "tumours", metavar="NAME", multiple=True, help="A VCF's tumour column, where it does not say."
+    "--tumour",
+    "--tumor",
+    "tumours",
+    metavar="NAME",
+    multiple=True,
+    help="A VCF's tumour column, where it does not say.",
 )
 inputs = together(
     click.argument("paths", nargs=-1, type=PATH),
@@ -63,6 +68,17 @@ reference = together(
     click.option("--chain", type=PATH, metavar="FILE", help="Lifts Hi-C maps on an older build to GRCh37."),
     click.option("--genes", type=PATH, metavar="FILE", help="Your own genes for DeepCNA, as a GTF or a BED."),
 )
+epochs = click.option("--epochs", type=click.IntRange(1), metavar="N", help="In place of the preset's.")
+training = together(
+    click.option(
+        "--preset", metavar="NAME", default="default", help="default; paper (CNNs); fast or shipped (fusion)."
+    ),
+    click.option("--config", type=PATH, metavar="FILE", help="YAML, JSON or TOML that overrides any setting."),
+    click.option("--label", metavar="COLUMN", default="cancer_type", show_default=True, help="The column to learn."),
+    listed("--classes", "A,B,...", "Train on these labels only."),
+    epochs,
+    click.option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="A seed repeats a run."),
+)
 model_folder = click.option(
     "--model", type=PATH, metavar="DIR", help="What `train --out` wrote. Without it, the shipped model."
 )
@@ -78,6 +94,12 @@ def read_inputs(options: dict[str, Any]) -> "Cohort":
 
     keywords = dict(options)
     return read_cohort(*keywords.pop("paths"), **keywords)
+
+
+def read_training(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the `training` options out of `options`, as keywords for a Plan."""
+    chosen = {name: options.pop(name) for name in ("preset", "config", "label", "classes", "seed")}
+    return chosen | {"overrides": {"epochs": count} if (count := options.pop("epochs")) else {}}
 
 
 def read_reference(options: dict[str, Any]) -> dict[str, Any]:

@@ -24,4 +24,6 @@ def prepare(model: str, out: str, overwrite: bool, **inputs: Any) -> None:
     from tfcancer import preparation
 
     shards = preparation.prepare(cohort, model, out, overwrite=overwrite, **reference)
-    logging.getLogger(__name__).info("Wrote %d tumours in %d shards to %s.", len(shards.samples), len(shards.files), out)
+    logging.getLogger(__name__).info(
+        "Wrote %d tumours in %d shards to %s.", len(shards.samples), len(shards.files), out
+    )

@@ -17,27 +17,21 @@ SAVED_MODELS = Path("saved_models")
 @click.option("--records", metavar="DIR", help="Shards from `prepare`, in place of input files.")
 @click.option("--model", type=click.Choice(list(FAMILIES)), help="The family.  [default: the shards', else fusion]")
 @click.option("--from", "start_from", metavar="DIR", help="Fine-tune this export; `pancancer` is the shipped model.")
-@click.option("--preset", metavar="NAME", default="default", help="default, paper (the CNNs), fast or shipped (fusion).")
-@click.option("--config", type=options.PATH, metavar="FILE", help="YAML, JSON or TOML that overrides any setting.")
-@click.option("--label", metavar="COLUMN", default="cancer_type", show_default=True, help="The column to learn.")
-@options.listed("--classes", "A,B,...", "Train on these labels only.")
+@options.training
 @options.listed("--test-folds", "0,1", "Values of the column `fold` to hold out and test on.")
-@click.option("--epochs", type=click.IntRange(1), metavar="N", help="In place of the preset's.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="A seed repeats a run.")
 @click.option("--out", type=options.PATH, metavar="DIR", help="Gets the next version.  [default: saved_models/MODEL]")
 @click.option("--restart", is_flag=True, help="Discard an unfinished run in --out, and do not resume it.")
 def train(
     records: str | None,
     model: str | None,
     start_from: str | None,
-    epochs: int | None,
+    test_folds: list[str],
     out: Path | None,
     restart: bool,
     **given: Any,
 ) -> None:
     """Train a model and export it for TF Serving. With no input, on a small simulated cohort."""
-    chosen = {name: given.pop(name) for name in ("preset", "config", "label", "classes", "test_folds", "seed")}
-    reference = options.read_reference(given)
+    chosen, reference = options.read_training(given), options.read_reference(given)
     if records and (options.names_inputs(given) or reference):
         raise UserError("--records already holds the cohort, its genes and its maps. Leave the other inputs out.")
     if start_from and reference:
@@ -57,7 +51,7 @@ def train(
         raise UserError(f"{start_from} is a {parent.description.family} model. Leave --model out.")
     shards = open_shards(records) if records else None
     model = model or (shards.manifest.family if shards else "fusion")
-    plan = Plan(model, overrides={"epochs": epochs} if epochs else {}, start_from=parent, **chosen)
+    plan = Plan(model, test_folds=test_folds, start_from=parent, **chosen)
     data = shards or cohort
     if data is None:
         logging.getLogger(__name__).info(

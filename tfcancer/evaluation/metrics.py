@@ -45,7 +45,9 @@ class Scored:
         true_negative, false_positive, false_negative, true_positive = (pd.Series(c) for c in counts.reshape(-1, 4).T)
         tumours = true_positive + false_negative
         areas = [
-            roc_auc_score(self.truth == number, self.probabilities[:, number]) if 0 < count < len(self.truth) else np.nan
+            roc_auc_score(self.truth == number, self.probabilities[:, number])
+            if 0 < count < len(self.truth)
+            else np.nan
             for number, count in enumerate(tumours)
         ]
         return pd.DataFrame(

@@ -68,8 +68,26 @@ def calibration_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figu
 
 def coverage_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figure:
     figure = Figure((4.4, 4), layout="constrained")
-    labels = {"xlabel": "share called, surest first", "ylabel": "accuracy", "title": "Accuracy against the share called"}
+    labels = {
+        "xlabel": "share called, surest first",
+        "ylabel": "accuracy",
+        "title": "Accuracy against the share called",
+    }
     called = np.arange(1, len(right) + 1)
     accuracy = np.cumsum(right[np.argsort(-confidence)]) / called
     figure.subplots(subplot_kw=labels).plot(called / len(right), accuracy, color=BLUE)
+    return figure
+
+
+@plain_text
+def comparison_plot(table: Any) -> Figure:
+    """Each model's `accuracy` between `low` and `high`, beside the `paper`'s."""
+    figure = Figure((7.5, 1.3 + 0.22 * len(table)), layout="constrained")
+    axes, places = figure.subplots(subplot_kw={"xlabel": "accuracy"}), -np.arange(len(table))
+    axes.hlines(places, table.low, table.high, color=BLUE)
+    axes.plot(table.accuracy, places, "o", color=BLUE, label="here, with its 95% interval")
+    axes.plot(table.paper, places, "x", color="#c2571a", label="the paper, on its own cohort")
+    axes.set_yticks(places, table.model, fontsize=8)
+    axes.grid(axis="y", color="#eeeeee")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure

@@ -21,8 +21,8 @@ from tfcancer.pages import render
 from tfcancer.prediction import predict
 from tfcancer.serving.description import was_trained_on
 from tfcancer.serving.saved import SavedModel
+from tfcancer.splits import in_folds, labels_of
 from tfcancer.tables import write_tsv
-from tfcancer.training.splits import in_folds, labels_of
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tfcancer.genome.chromosomes import containing_interval
+from tfcancer.genome.chromosomes import LENGTHS, STRIDE, X, containing_interval, locus
 
 # Contacts fall off steeply, so the strongest carry nearly all the weight. The limit bounds fine maps' cost.
 MOST_NEIGHBOURS = 256
@@ -38,6 +38,24 @@ def balanced(contacts: sparse.csr_matrix) -> sparse.csr_matrix:
     return (sparse.diags(weights) @ contacts @ sparse.diags(weights)).tocsr()
 
 
+def by_distance_alone(source: ContactMap) -> ContactMap:
+    """A control that smooths as widely as the map, but knows nothing of 3D structure.
+
+    Contacts become their mean at each distance along the chromosome, and domains become equal windows.
+    """
+    name = f"{source.name} by distance alone"
+    if source.contacts is None:
+        width = int(np.mean(source.ends - source.starts + 1))
+        starts = np.concatenate([locus(n, np.arange(1, LENGTHS["GRCh37"][n], width)) for n in range(1, X + 1)])
+        return ContactMap(name, starts, starts + width - 1)
+    contacts, chromosome = balanced(source.contacts), source.starts // STRIDE
+    distances = range(1, min(MOST_NEIGHBOURS, len(chromosome) - 1) + 1)
+    same = [chromosome[distance:] == chromosome[:-distance] for distance in distances]
+    means = [contacts.diagonal(d)[pairs].sum() / max(pairs.sum(), 1) for d, pairs in zip(distances, same, strict=True)]
+    upper = sparse.diags([mean * pairs for mean, pairs in zip(means, same, strict=True)], list(distances))
+    return ContactMap(name, source.starts, source.ends, (upper + upper.T).tocsr())
+
+
 def neighbour_operator(maps: Sequence[ContactMap], gene_loci: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
     """The operator that averages a value over each gene's neighbours, for all maps at once.
 
@@ -49,7 +67,7 @@ def neighbour_operator(maps: Sequence[ContactMap], gene_loci: NDArray[np.int64])
         return {"hic_bins": np.zeros((0, len(gene_loci)), np.int32)}
     bins, blocks = zip(*(_one_operator(one, gene_loci) for one in maps), strict=True)
     offsets = np.cumsum([0] + [block.shape[0] for block in blocks[:-1]])
-    whole = sparse.block_diag(blocks, "csr").tocoo()
+    whole = sparse.block_diag(blocks, "csr").sorted_indices().tocoo()
     return {
         "hic_bins": (np.stack(bins) + offsets[:, None]).astype(np.int32),
         "hic_rows": whole.row.astype(np.int32),

@@ -13,6 +13,9 @@ FAMILIES = {
     "deepcna-2d": ("deepcna", "DeepCna2D"),
     "deepcna-1d": ("deepcna", "DeepCna1D"),
     "charcnn": ("charcnn", "CharCnn"),
+    "alexnet": ("image_nets", "AlexNet"),
+    "resnet18": ("image_nets", "ResNet18"),
+    "resnet34": ("image_nets", "ResNet34"),
 }
 
 

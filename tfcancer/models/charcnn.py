@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
-from tfcancer.models.sentences import PADDING, OneHot, SentenceFamily, SentenceSettings
+from tfcancer.models.sentences import PADDING, PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.stored import Tables
 
@@ -17,14 +17,16 @@ layers, ops = keras.layers, keras.ops
 
 class CharCnnSettings(SentenceSettings):
     widths: Annotated[tuple[PositiveInt, ...], Setting(min_length=1, max_length=5)] = Setting(
-        (32, 64, 96, 192), description="Each block's channels. The sentence is halved between blocks."
+        default=(32, 64, 96, 192), description="Each block's channels. The sentence is halved between blocks."
     )
-    k: Annotated[int, Setting(ge=1, le=16)] = Setting(8, description="Values kept by k-max pooling; 1 is plain max.")
-    hidden: tuple[PositiveInt, ...] = Setting((256,), description="The dense layers' units.")
-    dropout: Share = Setting(0.2, description="Before each dense layer.")
+    k: Annotated[int, Setting(ge=1, le=16)] = Setting(
+        default=8, description="Values kept by k-max pooling; 1 is plain max."
+    )
+    hidden: tuple[PositiveInt, ...] = Setting(default=(256,), description="The dense layers' units.")
+    dropout: Share = Setting(default=0.2, description="Before each dense layer.")
 
 
-class KMaxPooling(layers.Layer):
+class KMaxPooling(keras.layers.Layer):
     """Each channel's k highest values, in the order in which they stand. Padding is never among them."""
 
     def __init__(self, k: int, **kwargs: Any) -> None:
@@ -56,9 +58,11 @@ def normalised_convolution(x: Any, width: int, size: int, name: str, strides: in
     return layers.BatchNormalization(momentum=0.9, name=f"{name}_norm")(x)
 
 
-def shortcut_block(x: Any, present: Any, width: int, name: str) -> Any:
-    shortcut = x if x.shape[-1] == width else layers.Conv1D(width, 1, use_bias=False, name=f"{name}_shortcut")(x)
-    x = ops.relu(normalised_convolution(x, width, 3, f"{name}_first")) * present
+def shortcut_block(x: Any, present: Any, width: int, name: str, strides: int = 1) -> Any:
+    """`present` is at the length of the block's output."""
+    same = x.shape[-1] == width and strides == 1
+    shortcut = x if same else layers.Conv1D(width, 1, strides, use_bias=False, name=f"{name}_shortcut")(x)
+    x = ops.relu(normalised_convolution(x, width, 3, f"{name}_first", strides)) * present
     x = normalised_convolution(x, width, 3, f"{name}_second")
     return layers.Multiply(name=name)([ops.relu(x + shortcut), present])
 
@@ -74,16 +78,7 @@ class CharCnn(SentenceFamily):
         "default": CharCnnSettings(
             epochs=24, batch_size=32, learning_rate=2e-3, weight_decay=0.05, label_smoothing=0.05, mutation_dropout=0.1
         ),
-        "paper": CharCnnSettings(
-            epochs=150,
-            batch_size=8,
-            learning_rate=1e-4,
-            schedule="constant",
-            widths=(64, 128, 256, 512),
-            hidden=(2048, 2048),
-            dropout=0,
-            most_mutations=4096,
-        ),
+        "paper": CharCnnSettings(widths=(64, 128, 256, 512), hidden=(2048, 2048), dropout=0).changed(PAPER_SCHEDULE),
     }
 
     def __init__(self, settings: CharCnnSettings, tables: Tables, classes: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from tfcancer.shards.schema import Batch, Schema
 from tfcancer.stored import Tables
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
+# Why tumours are being altered. Calibration takes "plain" copies, in which inputs are only hidden, and "shifted" ones,
+# which differ as other labs' data would.
+Purpose = Literal["training", "plain", "shifted"]
 
 # In the name of a layer whose weights' last axis runs over the classes, so that fine-tuning can match them by name.
 PER_CLASS = "per_class"
@@ -25,13 +28,10 @@ TRAINING_ONLY = "training_"
 
 
 class Dice:
-    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled.
+    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
 
-    Unless `training`, they are for calibration, and tumours should be altered only in ways that real input differs.
-    """
-
-    def __init__(self, seed: tf.Tensor, training: bool) -> None:
-        self._seed, self._draws, self.training = seed, 0, training
+    def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:
+        self._seed, self._draws, self.purpose = seed, 0, purpose
 
     def _next(self) -> tf.Tensor:
         self._draws += 1
@@ -68,7 +68,7 @@ class Family(ABC, Generic[OwnSettings]):
     needs: ClassVar[str]
     # The tables that `facts` and the report read, which a client of TF Serving is therefore sent.
     client_tables: ClassVar[tuple[str, ...]] = ()
-    # Each kind of input is calibrated by itself, on the validation tumours and on this many altered copies of them.
+    # Each kind of input is calibrated by itself, on the validation tumours or on this many copies of them.
     kinds: ClassVar[tuple[str, ...]]
     calibration_copies: ClassVar[int] = 0
     # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
@@ -113,6 +113,10 @@ class Family(ABC, Generic[OwnSettings]):
 
         Those whose names start with TRAINING_ONLY are not exported.
         """
+        return {}
+
+    def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
+        """Further tables, once the network is trained. `copy` gives one fed pass over the training tumours."""
         return {}
 
     def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:

@@ -6,15 +6,16 @@ import numpy as np
 
 from tfcancer.backend import tf
 from tfcancer.genome.chromosomes import REACH, STRIDE
-from tfcancer.shards.schema import owners
+from tfcancer.shards.schema import Batch, owners
 
 
 def tensor_locus(chromosome: Any, position: Any) -> tf.Tensor:
     return tf.cast(chromosome, tf.int64) * STRIDE + tf.cast(position, tf.int64)
 
 
-def values_at(loci: Any, counts: Any, chromosome: Any, start: Any, end: Any, value: Any) -> tf.Tensor:
+def values_at(loci: Any, segments: Batch, value: Any) -> tf.Tensor:
     """A tumours-by-loci matrix of the segments' values, NaN where there is none. `loci` is sorted."""
+    counts, chromosome, start, end = (segments[f"segment_{name}"] for name in ("count", "chromosome", "start", "end"))
     owner = owners(counts)
     order = tf.argsort(tensor_locus(owner * 32 + chromosome, start))
     chromosome, value = tf.gather(chromosome, order), tf.gather(value, order)

@@ -26,14 +26,20 @@ WORDS = dict(zip(CONSEQUENCES, ("unk", "sil", "mis", "non", "fsh", "inf", "spl",
 LONGEST_ALLELE = 8
 # Batches are padded to a multiple of this: every pooling then divides evenly, and few shapes need their own kernels.
 LENGTH_STEP = 256
+PAPER_SCHEDULE = {"epochs": 150, "batch_size": 8, "learning_rate": 1e-4, "schedule": "constant", "most_mutations": 4096}
 
 
 class SentenceSettings(Settings):
     most_mutations: PositiveInt = Setting(
-        192, description="Longer sentences are cut to this many: drawn afresh in training, evenly spaced in prediction."
+        default=192,
+        description="Longer sentences are cut to this many: drawn afresh in training, evenly spaced in prediction.",
     )
-    mutation_dropout: Share = Setting(0, description="The share of a tumour's mutations left out in each epoch.")
-    hidden_share: Share = Setting(0.1, description="The share of tumours trained on without consequences, or sex.")
+    mutation_dropout: Share = Setting(
+        default=0, description="The share of a tumour's mutations left out in each epoch."
+    )
+    hidden_share: Share = Setting(
+        default=0.1, description="The share of tumours trained on without consequences, or sex."
+    )
 
 
 def sentences(cohort: Cohort) -> list[str]:

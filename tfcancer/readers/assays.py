@@ -30,5 +30,7 @@ def settle_assays(stated: pd.Series, panels: dict[str, tuple[str, ...]], option:
     if option:
         return assays.where(assays != "", option) if len(known) > 1 else pd.Series(option, stated.index)
     if unknown := sorted(name for name, assay in known.items() if name and not assay):
-        log.info("The genes of %s are not known, so they are not relied on. Give them with --panel.", ", ".join(unknown))
+        log.info(
+            "The genes of %s are not known, so they are not relied on. Give them with --panel.", ", ".join(unknown)
+        )
     return assays

@@ -76,9 +76,9 @@ def build_by_exons(loci: NDArray[np.int64]) -> Build | None:
     return None
 
 
-def build_by_ends(chromosome: NDArray[Any], position: NDArray[Any], slack: int = 0) -> str | None:
+def build_by_ends(chromosome: NDArray[Any], position: NDArray[Any]) -> str | None:
     """The build on whose chromosomes the positions fit, where that is just one; "another genome" where none."""
-    past = {build: len(np.unique(chromosome[position > LENGTHS[build][chromosome] + slack])) for build in LENGTHS}
+    past = {build: len(np.unique(chromosome[position > LENGTHS[build][chromosome]])) for build in LENGTHS}
     if min(past.values()) > 1:
         return "another genome"
     fitting = [build for build, count in past.items() if count == 0]
@@ -96,12 +96,15 @@ def settle_build(reading: Reading, given: Build | None) -> None:
         evidence = "its positions in coding exons" if found else "its positions at chromosomes' ends"
         found = found or build_by_ends(chromosome, table.position.to_numpy())
     else:
-        found = build_by_ends(chromosome, table.end.to_numpy(), SEGMENT_SLACK)
+        ends = table.end.to_numpy()
+        found = build_by_ends(chromosome, ends - np.where(ends % 1000 == 0, SEGMENT_SLACK, 1))
         evidence = "its positions at chromosomes' ends"
 
     if found and reading.build in LENGTHS and found != reading.build and found != given:
         fix = f"If it is on {found}, add --build {found}" if found in LENGTHS else "Lift it to GRCh37 or GRCh38"
-        raise UserError(f"{reading.path} says {reading.build} in {reading.build_evidence}, but {evidence} fit {found}. {fix}.")
+        raise UserError(
+            f"{reading.path} says {reading.build} in {reading.build_evidence}, but {evidence} fit {found}. {fix}."
+        )
     if found in LENGTHS and given and found != given and not reading.build:
         raise UserError(f"--build is {given}, but in {reading.path} {evidence} fit {found}. Leave the option out.")
     if found and (not reading.build or found == given):

@@ -75,5 +75,7 @@ def _look_up(fasta: Path, table: pd.DataFrame, wanted: NDArray[np.bool_]) -> NDA
                 for chromosome, position in places
             ]
     except (OSError, ValueError) as error:
-        raise UserError(f"{fasta} cannot be read. Give a plain or bgzipped FASTA, indexed by `samtools faidx`.") from error
+        raise UserError(
+            f"{fasta} cannot be read. Give a plain or bgzipped FASTA, indexed by `samtools faidx`."
+        ) from error
     return triplets

@@ -25,7 +25,7 @@ READERS: dict[str, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] =
     SEGMENTS.kind: ("segments", read_segments),
     GENE_MATRIX.kind: ("segments", read_gene_matrix),
     SPECTRA.kind: ("spectra", read_spectra),
-    SAMPLES.kind: ("samples", lambda text, _: read_sample_text(text.path, text.header_line, text.delimiter)),
+    SAMPLES.kind: ("samples", lambda text, _: read_sample_text(text)),
 }
 USUAL_HEADERS = {
     "chromosome": "Chromosome",
@@ -43,9 +43,7 @@ class UnknownKindError(UserError):
     """The file is of no kind that tfcancer reads. In a study's folder, such files are passed over."""
 
 
-def read_file(
-    path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()
-) -> Reading:
+def read_file(path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()) -> Reading:
     """Read a file of any kind, or of the kind given: mutations, segments, spectra or samples."""
     if path.suffix.lower() == ".xlsx" and kind in (None, "samples"):
         return read_sample_workbook(path)
@@ -99,9 +97,7 @@ def _layout_of(header: list[str], kind: str | None) -> Layout | None:
     layouts = [layout for layout in LAYOUTS if kind in (None, READERS[layout.kind][0])]
     matches = [(layout, layout.match(header)) for layout in layouts]
     whole = [layout for layout, found in matches if not layout.lacks(found)]
-    meant = [
-        layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)
-    ]
+    meant = [layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)]
     # A mutation table that lacks a column must not pass for a gene matrix or a sample table.
     exact = [layout for layout in whole if "chromosome" in layout.headers]
     return next(iter(exact + meant + whole), None)

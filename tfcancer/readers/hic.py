@@ -158,7 +158,9 @@ def _dense(files: list[Path], given: Build | None) -> RawMap:
         for build, lengths in LENGTHS.items()
         if all(abs(lengths[number] / size - count) < 1 for number, (count, size) in sizes.items())
     ]
-    build = fitting[0] if len(fitting) == 1 else build_named(files[0].name) or (given if fitting else "another genome")
+    # One chromosome's length fits several builds, older ones included, so only a few together tell.
+    told = fitting[0] if len(fitting) == 1 and len(sizes) > 2 else given if given in fitting else None
+    build = build_named(files[0].name) or (told if fitting else "another genome")
     return RawMap("dense matrix", build, pd.concat(bins), sparse.block_diag(blocks, "csr"), resolution)
 
 

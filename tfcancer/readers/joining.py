@@ -111,11 +111,14 @@ def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
     def coarseness(reading: Reading) -> tuple[bool, bool]:
         return reading.format == "gene matrix", (reading.scale or "").startswith("calls")
 
-    tables, sources = [], {}
+    tables = []
+    sources: dict[str, object] = {}
     for reading in sorted(readings, key=coarseness):
         taken = [name for name in reading.samples if name in sources]
         if taken and reading.format != "gene matrix":
-            raise UserError(f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them.")
+            raise UserError(
+                f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them."
+            )
         table = reading.table[~reading.table["sample"].isin(taken)] if taken else reading.table
         tables.append(with_normal_gaps(table) if reading.format == "COSMIC" else table)
         sources |= {name: reading.path for name in reading.samples if name not in sources}

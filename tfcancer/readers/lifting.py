@@ -46,5 +46,7 @@ def _lift_mutations(reading: Reading) -> None:
 def _lift_segments(reading: Reading) -> None:
     table = reading.table
     for edge in ("start", "end"):
-        table[edge] = np.where(table.grch38, lift_boundaries(locus(table.chromosome, table[edge])) % STRIDE, table[edge])
+        table[edge] = np.where(
+            table.grch38, lift_boundaries(locus(table.chromosome, table[edge])) % STRIDE, table[edge]
+        )
     make_disjoint(reading)

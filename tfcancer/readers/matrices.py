@@ -75,6 +75,10 @@ def read_spectra(text: TextTable, columns: dict[str, int]) -> Reading:
     names, counts = _matrix(reading, text, columns["channel"], set(columns.values()))
     table = pd.DataFrame(counts, reading.samples, [name.upper() for name in names]).drop(columns="", errors="ignore")
     if sorted(table.columns) != sorted(CHANNELS) or not (table >= 0).all(axis=None):
-        raise UserError(f"{text.path} needs a count for each of the 96 channels, such as A[C>A]A. Give an SBS96 matrix.")
-    reading.table = table[list(CHANNELS)].reset_index(drop=True).assign(sample=categorical(reading.samples, np.arange(len(table))))
+        raise UserError(
+            f"{text.path} needs a count for each of the 96 channels, such as A[C>A]A. Give an SBS96 matrix."
+        )
+    reading.table = (
+        table[list(CHANNELS)].reset_index(drop=True).assign(sample=categorical(reading.samples, np.arange(len(table))))
+    )
     return reading

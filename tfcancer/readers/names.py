@@ -3,8 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from os import sep
 from os.path import commonpath
+from pathlib import Path
 
 import numpy as np
 
@@ -48,8 +48,8 @@ def part_namesakes(readings: Sequence[Reading]) -> None:
     for reading in nameless:
         if (name := reading.samples[0]) in shared:
             places = set().union(*(places for (_, other), places in folders.items() if other == name))
-            depth = len(commonpath(places).split(sep))
-            rename(reading, {name: "_".join([*str(reading.path.absolute().parent).split(sep)[depth:], name])})
+            depth = len(Path(commonpath(places)).parts)
+            rename(reading, {name: "_".join([*reading.path.absolute().parent.parts[depth:], name])})
 
 
 def join_barcodes(readings: Sequence[Reading]) -> None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import SAMPLES, simplified
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.text import MOST_TITLE_LINES, cells, lines
+from tfcancer.readers.text import MOST_TITLE_LINES, TextTable, cells, lines
 from tfcancer.readers.values import MISSING, numbers
 
 KEYS = ("sample", "patient", "phenotype")
@@ -21,11 +21,15 @@ SEXES = {word: sex for sex, words in SEX_WORDS.items() for word in words.split()
 NO_VALUE = (*MISSING, "not reported", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]")
 
 
-def read_sample_text(path: Path, header_line: int, delimiter: str) -> Reading:
-    rows = [cells(line, delimiter) for line in list(lines(path))[header_line:]]
+def read_sample_text(text: TextTable) -> Reading:
+    path = text.path
+    # A sample's name may start with #, so a line is a comment only if it is not parted into cells.
+    body = [line for line in list(lines(path))[text.header_line + 1 :] if text.is_data(line) or text.delimiter in line]
+    rows = [cells(line, text.delimiter) for line in body]
+    text.require_whole_last_row(min(map(len, rows[:-1]), default=0))
     if any("\ufffd" in cell for row in rows for cell in row):
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, `CSV UTF-8`).")
-    return _from_rows(path, "text", rows[0], rows[1:])
+    return _from_rows(path, "text", text.header, rows)
 
 
 def read_sample_workbook(path: Path) -> Reading:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,8 +25,8 @@ from tfcancer.readers.regions import read_panel
 
 log = logging.getLogger(__name__)
 
-Input = str | Path | pd.DataFrame
-Inputs = Input | Sequence[Input]
+Input: TypeAlias = str | Path | pd.DataFrame
+Inputs: TypeAlias = Input | Sequence[Input]
 
 MOST_FILES_LISTED = 12
 # A panel with more genes than this is an exome's target.
@@ -60,7 +61,9 @@ def read_cohort(
         inputs += [(one, kind) for one in ([given] if isinstance(given, str | Path | pd.DataFrame) else given)]
 
     with ThreadPoolExecutor(2) as pool:
-        readings = [one for part in pool.map(lambda pair: _read(*pair, build, tumours), inputs) for one in part]
+        readings = [
+            one for part in pool.map(lambda pair: _read(pair[0], pair[1], build, tumours), inputs) for one in part
+        ]
     # Sample tables go first: their order and their spelling of a name are the ones that the user expects.
     readings.sort(key=lambda reading: reading.kind != "samples")
     data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]

@@ -79,7 +79,7 @@ class TextTable:
 
     def read(self, columns: Mapping[str, int]) -> dict[str, pa.ChunkedArray]:
         """These columns as text, without comment rows. Rows may lack their trailing empty cells, or have more."""
-        first = next((line for line in self.top[self.header_line + 1 :] if self._is_data(line)), None)
+        first = next((line for line in self.top[self.header_line + 1 :] if self.is_data(line)), None)
         if first is None:
             return {name: pa.chunked_array([], pa.string()) for name in columns}
         width = max(len(cells(first, self.delimiter)), max(columns.values()) + 1)
@@ -99,15 +99,15 @@ class TextTable:
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter, invalid_row_handler=set_aside),
                 pyarrow.csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
             )
-            rows = [self._padded(line) for line in sorted(ragged) if self._is_data(line)]
-        self._require_whole_last_row(width)
+            rows = [self._padded(line) for line in sorted(ragged) if self.is_data(line)]
+        self.require_whole_last_row(width)
         if rows:
             extra = pa.table({name: [row[int(name)] for row in rows] for name in wanted}, table.schema)
             table = pa.concat_tables([table, extra])
         return {name: table[str(place)] for name, place in columns.items()}
 
-    def _is_data(self, line: str) -> bool:
-        return bool(line.strip(DELIMITERS)) and not line.startswith("#")
+    def is_data(self, line: str) -> bool:
+        return bool(line.strip(DELIMITERS)) and not line.startswith(("#", "```"))
 
     def _padded(self, line: str) -> list[str]:
         row = cells(line, self.delimiter)
@@ -115,11 +115,11 @@ class TextTable:
             raise UserError(f"{self.path} has a row with more cells than its header: {line[:80]!r}. Mend that row.")
         return row + [""] * (len(self.header) - len(row))
 
-    def _require_whole_last_row(self, width: int) -> None:
+    def require_whole_last_row(self, width: int) -> None:
         if is_gzipped(self.path):
             return
         with self.path.open("rb") as file:
             file.seek(max(0, self.path.stat().st_size - (1 << 16)))
             _, newline, last = file.read().decode(errors="replace").replace("\r", "\n").rpartition("\n")
-        if newline and self._is_data(last) and len(cells(last, self.delimiter)) < min(width, len(self.header)):
+        if newline and self.is_data(last) and len(cells(last, self.delimiter)) < min(width, len(self.header)):
             raise UserError(f"{self.path} is cut off: its last row is {last[:80]!r}. Copy or download it again.")

@@ -1,7 +1,6 @@
 """What is done to variants whichever format they came in: one spelling, tumour-only filters, and no repeats."""
 
 import re
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -34,11 +33,17 @@ def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
         return None
     if not ref:
         return 0, "-", alt
-    tail = len(commonprefix([ref[::-1], alt[::-1]]))
+    # A VCF's first base anchors the variant, so it is trimmed from the start and never from the end.
+    tail = _shared_start(ref[:0:-1], alt[:0:-1])
     ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
-    lead = len(commonprefix([ref, alt]))
+    lead = _shared_start(ref, alt)
     ref, alt = ref[lead:], alt[lead:]
     return lead - (not ref), ref or "-", alt or "-"
+
+
+def _shared_start(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((place for place in range(shorter) if one[place] != other[place]), shorter)
 
 
 def set_variants(reading: Reading, columns: dict[str, Any], ref: Texts, alt: Texts) -> None:
@@ -62,7 +67,11 @@ def set_variants(reading: Reading, columns: dict[str, Any], ref: Texts, alt: Tex
 def filter_tumour_only(reading: Reading) -> None:
     """Without a normal sample, drop what is common in people or too faint to trust, where the table shows either."""
     for column, reason, unwanted in (
-        ("population", f"population frequency above {MOST_POPULATION_FREQUENCY}", lambda f: f > MOST_POPULATION_FREQUENCY),
+        (
+            "population",
+            f"population frequency above {MOST_POPULATION_FREQUENCY}",
+            lambda f: f > MOST_POPULATION_FREQUENCY,
+        ),
         ("fraction", f"allele fraction below {LEAST_ALLELE_FRACTION}", lambda f: f < LEAST_ALLELE_FRACTION),
     ):
         if column in reading.table:

@@ -33,7 +33,7 @@ class Annotations:
     """Reads the INFO column of one VCF, whose header says what that holds."""
 
     def __init__(self, meta: Sequence[str]) -> None:
-        described = dict(match.groups() for line in meta if (match := re.match(r"##INFO=<ID=([^,]+),(.*)", line)))
+        described = {match[1]: match[2] for line in meta if (match := re.match(r"##INFO=<ID=([^,]+),(.*)", line))}
         self.lists = {}
         for key, usual in TRANSCRIPT_LISTS.items():
             listed = re.search(r"(?:Format|annotations|fields are): *'?([^\"']+)", described.get(key, ""))

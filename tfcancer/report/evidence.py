@@ -64,9 +64,11 @@ def _arm_events(profile: Profile) -> Iterator[Event]:
         first, middle, last = locus(number, [1, CENTROMERES[number], LENGTHS["GRCh37"][number]]).tolist()
         name = NAMES[number - 1]
         whole = [(f"chromosome {name}", p, first, last)]
-        for label, sign, *edges in whole if p == q else [(f"{name}p", p, first, middle), (f"{name}q", q, middle + 1, last)]:
+        for label, sign, start, end in (
+            whole if p == q else [(f"{name}p", p, first, middle), (f"{name}q", q, middle + 1, last)]
+        ):
             if sign:
-                yield Event(f"{'gain' if sign > 0 else 'loss'} of {label}", stretch=(*edges, profile.levels[0]))
+                yield Event(f"{'gain' if sign > 0 else 'loss'} of {label}", stretch=(start, end, profile.levels[0]))
 
 
 def _focal_events(profile: Profile, symbols: Sequence[str]) -> Iterator[Event]:
@@ -83,7 +85,11 @@ def _focal_events(profile: Profile, symbols: Sequence[str]) -> Iterator[Event]:
         distinct = all(abs(middle - other) > 2 * FOCAL_MARGIN for other in taken)
         if abs(change[index]) > FOCAL_CHANGE and distinct and len(taken) < MOST_FOCAL_EVENTS:
             taken.append(middle)
-            stretch = (max(middle - FOCAL_MARGIN, middle // STRIDE * STRIDE + 1), middle + FOCAL_MARGIN, background[index])
+            stretch = (
+                max(middle - FOCAL_MARGIN, middle // STRIDE * STRIDE + 1),
+                middle + FOCAL_MARGIN,
+                background[index],
+            )
             word = "amplification" if change[index] > 1 else "focal gain" if change[index] > 0 else "deletion"
             yield Event(f"{word} of {table.symbol.iat[index]}", stretch=stretch)
 
@@ -101,7 +107,9 @@ def probabilities_without(tumour: Cohort, removals: Sequence[Sequence[Event]], m
 
     owner, rows = np.nonzero(kept)
     mutations = tumour.mutations.iloc[rows].assign(sample=pd.Categorical.from_codes(owner, names))
-    starts, ends, values = (np.concatenate([getattr(one, name) for one in profiles]) for name in ("starts", "ends", "values"))
+    starts, ends, values = (
+        np.concatenate([getattr(one, name) for one in profiles]) for name in ("starts", "ends", "values")
+    )
     owner = np.repeat(np.arange(len(names)), [len(one.starts) for one in profiles])
     segments = {"sample": pd.Categorical.from_codes(owner, names), "chromosome": starts // STRIDE}
     segments |= {"start": starts % STRIDE, "end": ends % STRIDE, "log2": np.nan, "copies": np.nan, whole.column: values}

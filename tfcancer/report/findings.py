@@ -106,17 +106,24 @@ def _findings(tumour: Cohort, row: dict[str, Any], alone: dict[str, Any], model:
     types = _candidates(probabilities, TYPES_SHOWN) if row["call"] != "no_call" else []
     if types:
         _add_evidence(types[:TYPES_EXPLAINED], tumour, model)
-    usual = dict(zip(*(description.client_tables.get(f"burden_{part}", ()) for part in ("classes", "quantiles")), strict=True))
+    usual = dict(
+        zip(*(description.client_tables.get(f"burden_{part}", ()) for part in ("classes", "quantiles")), strict=True)
+    )
     loci = locus(tumour.mutations.chromosome, tumour.mutations.position)
+    columns: dict[str, Any] = {
+        name: None if value != value else value for name, value in row.items() if name[:2] != "p_"
+    }
     return Findings(
-        **{name: None if value != value else value for name, value in row.items() if not name.startswith("p_")},
+        **columns,
         model=model.name,
         simulated_model=description.simulated,
         probabilities=probabilities,
         types=types,
         family=_family(probabilities) if types else None,
         track_record=_track_record(description, row["input"], row["probability"]),
-        inputs_alone={name: _candidates(_probabilities(one), 3) for name, one in alone.items() if one.call != "no_call"},
+        inputs_alone={
+            name: _candidates(_probabilities(one), 3) for name, one in alone.items() if one.call != "no_call"
+        },
         coding_mutations=int(in_territory(loci).sum()),
         usual_coding_mutations=usual.get(row["prediction"]) if row["input"].startswith("exome") else None,
         spectrum=_spectrum(tumour),

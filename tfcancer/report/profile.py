@@ -11,7 +11,7 @@ from tfcancer.genome.chromosomes import CENTROMERES, LENGTHS, REACH, STRIDE, X, 
 
 STEP = 1_000_000
 GRID = np.concatenate([locus(n, np.arange(STEP // 2, LENGTHS["GRCh37"][n], STEP)) for n in range(1, X + 1)])
-GRID_ARMS = 2 * (GRID // STRIDE) + (GRID % STRIDE > CENTROMERES[GRID // STRIDE])
+GRID_ARMS = 2 * (GRID // STRIDE) + (CENTROMERES[GRID // STRIDE] < GRID % STRIDE)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from tfcancer.serving.description import Description
 LEAST_COVERAGE = 0.5
 LEAST_FAMILIARITY = 0.75
 # A stated type is doubted when, with sex hidden, it gets less than this probability.
-MISMATCH_PROBABILITY = 0.025
+MISMATCH_PROBABILITY = 0.02
 # The evidence counts as pointing to types that sex or the user rules out when they hold this much probability.
 CONFLICT = 0.5
 
@@ -43,7 +43,7 @@ class Beliefs:
         if self.prior is not None:
             weights = np.zeros(len(classes))
             np.add.at(weights, [place(name) for name in self.prior], list(self.prior.values()))
-            factors = weights / [summary.tumours for summary in description.classes]
+            factors = weights / [summary.tumours * summary.weight for summary in description.classes]
         factors[[place(name) for name in self.exclude]] = 0
         if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
             raise UserError("--exclude and --prior leave no type, or give a weight below 0. Mend them.")

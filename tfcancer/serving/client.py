@@ -19,7 +19,9 @@ SHIPPED_PATH = "/v1/models/pancancer"
 def request_body(facts: dict[str, Any], signature: str = "serving_default") -> str:
     """A request in the columnar form."""
     inputs = {name: values.astype(str) if values.dtype == object else values for name, values in facts.items()}
-    return json.dumps({"signature_name": signature, "inputs": {name: values.tolist() for name, values in inputs.items()}})
+    return json.dumps(
+        {"signature_name": signature, "inputs": {name: values.tolist() for name, values in inputs.items()}}
+    )
 
 
 class ServedModel:

@@ -32,10 +32,11 @@ class Calibration(BaseModel):
 
 
 class ClassSummary(BaseModel):
-    """A class among the training tumours. `only_sex` is the one sex that it was seen in, where that is no accident."""
+    """Each training tumour of the class had `weight` in the loss. `only_sex` is set if all were of one sex."""
 
     name: str
     tumours: int
+    weight: float
     only_sex: str = ""
 
 
@@ -46,7 +47,7 @@ class Description(Header):
     seed: int
     simulated: bool = False
     calibration: list[Calibration]
-    client_tables: dict[str, list[Any]] = {}
+    client_tables: dict[str, list[Any]]
 
     @property
     def class_names(self) -> list[str]:

@@ -73,8 +73,8 @@ def write_shards(
         samples.to_json(folder / SAMPLES, orient="records", lines=True, double_precision=15)
         (folder / TABLES).write_bytes(pack_tables(tables))
         *shards, listing, arrays = (
-            StoredFile(name=Path(file).name, sha256=_digest(str(file)))
-            for file in (*files, folder / SAMPLES, folder / TABLES)
+            StoredFile(name=file.name, sha256=_digest(str(file)))
+            for file in (*map(Path, files), folder / SAMPLES, folder / TABLES)
         )
         manifest = Manifest(
             family=family,

@@ -5,40 +5,47 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
 from tfcancer.serving.description import CONFIDENCE_EDGES, Calibration
 from tfcancer.shards.schema import Batch
 
-AIM = 0.95
+# How often confident calls must be right: on validation tumours as they are, and on their shifted copies.
+AIMS = (0.95, 0.93)
 # A kind with fewer validation tumours than this borrows the temperature of all kinds, and is never called confident.
 FEWEST_TUMOURS = 20
 LOWEST_THRESHOLD = 0.5
 NEVER = 2.0
 
 
-def calibrate(scored: Batch, kinds: Sequence[str], classes: int) -> list[Calibration]:
-    known = {name: values[scored["label"] < classes] for name, values in scored.items()}
-    pooled = _temperature(known["logits"], known["label"])
+def calibrate(copies: Sequence[Batch], kinds: Sequence[str], classes: int) -> list[Calibration]:
+    """`copies` are the scored validation tumours and, where the family makes them, their shifted copies."""
+    scored = {name: np.concatenate([copy[name] for copy in copies]) for name in copies[0]}
+    scored["copy"] = np.repeat(np.arange(len(copies)), [len(copy["row"]) for copy in copies])
+    known = scored["label"] < classes
+    pooled = _temperature(scored["logits"][known], scored["label"][known])
     calibrations = []
     for number, kind in enumerate(kinds):
-        own = {name: values[known["kind"] == number] for name, values in known.items()}
-        tumours = len(np.unique(own["row"]))
-        enough = tumours >= FEWEST_TUMOURS
-        temperature = _temperature(own["logits"], own["label"]) if enough else pooled
-        right, confidence = np.zeros(0, bool), np.zeros(0)
-        if tumours:
-            probabilities = softmax(own["logits"] / temperature, axis=1)
-            right, confidence = probabilities.argmax(1) == own["label"], probabilities.max(1)
+        own = known & (scored["kind"] == number) & (scored.get("doubt", 0) == 0)
+        logits, labels, tumours = scored["logits"][own], scored["label"][own], len(np.unique(scored["row"][own]))
+        temperature = _temperature(logits, labels) if tumours >= FEWEST_TUMOURS else pooled
+        probabilities = softmax(logits / temperature, axis=1) if tumours else logits
+        right, top = probabilities.argmax(1) == labels, probabilities.max(1)
+        confidence = top * scored["familiarity"][own]
+        thresholds: list[float] = []
+        for copy, aim in enumerate(AIMS):
+            part = scored["copy"][own] == copy
+            if (distinct := len(np.unique(scored["row"][own][part]))) >= FEWEST_TUMOURS:
+                thresholds.append(_threshold(confidence[part], right[part], aim, part.sum() / distinct))
         calibrations.append(
             Calibration(
                 kind=kind,
                 temperature=temperature,
-                threshold=_threshold(confidence * own["familiarity"], right) if enough else NEVER,
+                threshold=max(thresholds, default=NEVER),
                 tumours=tumours,
-                calls=np.histogram(confidence, CONFIDENCE_EDGES)[0].tolist(),
-                right=np.histogram(confidence[right], CONFIDENCE_EDGES)[0].tolist(),
+                calls=np.histogram(top, CONFIDENCE_EDGES)[0].tolist(),
+                right=np.histogram(top[right], CONFIDENCE_EDGES)[0].tolist(),
             )
         )
     return calibrations
@@ -53,10 +60,18 @@ def _temperature(logits: NDArray[Any], labels: NDArray[Any]) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded").x))
 
 
-def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_]) -> float:
-    """The lowest confidence above which the calls were right as often as AIM."""
+def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, copies: float) -> float:
+    """The lowest confidence above which calls are right as often as `aim`.
+
+    A few hundred tumours give a ragged count, so a logistic curve through them is counted in their place.
+    """
+    odds = logit(np.clip(confidence, 0.02, 0.995))
+
+    def loss(line: NDArray[Any]) -> float:
+        surprise = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / copies
+        return float(surprise + (line[0] - 1) ** 2 + line[1] ** 2)
+
+    slope, intercept = minimize(loss, [1, 0]).x
     order = np.argsort(-confidence)
-    called = np.arange(1, len(order) + 1)
-    # One imagined mistake keeps a short lucky streak from counting.
-    good = np.cumsum(right[order]) / (called + 1) >= AIM
+    good = np.cumsum(expit(slope * odds[order] + intercept)) / np.arange(1, len(order) + 1) >= aim
     return max(float(confidence[order][good][-1]), LOWEST_THRESHOLD) if good.any() else NEVER

@@ -38,6 +38,8 @@ def fit(
     steps_per_epoch = ceil(tumours / settings.batch_size)
     steps = settings.steps or settings.epochs * steps_per_epoch
     epochs = ceil(steps / steps_per_epoch)
+    # Clustering compiles what XLA can and leaves the rest, such as the Hi-C operator. It touches no CPU operation.
+    tf.config.optimizer.set_jit(settings.xla)
     with strategy.scope():
         optimizer = optimizer_for(family.network, settings, steps)
     state = [*family.network.variables, *optimizer.variables]
@@ -53,6 +55,7 @@ def fit(
     stream = training_stream(family, training, where, done, seed)
     batches = iter(strategy.distribute_datasets_from_function(lambda _: stream))
     step, scorer = _step_function(family, optimizer, strategy, batches), Scorer(family)
+    watched = scorer.batches(validation) if validation else None
     for epoch in range(done + 1, epochs + 1):
         began, totals = time.perf_counter(), np.zeros(2)
         numbers = range((epoch - 1) * steps_per_epoch, min(epoch * steps_per_epoch, steps))
@@ -68,8 +71,8 @@ def fit(
         speed = min(tumours, len(numbers) * settings.batch_size) / (time.perf_counter() - began)
         figures = {"loss": totals[0] / totals[1], "tumours_per_second": speed}
         figures["learning_rate"] = float(optimizer.learning_rate)
-        if validation is not None:
-            figures |= _validation_figures(scorer(validation), len(family.classes))
+        if watched is not None:
+            figures |= _validation_figures(scorer(watched), len(family.classes))
         checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0].numpy() for variable in state])
         board.scalars(figures, epoch)
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())

@@ -35,6 +35,6 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
     size = plan.settings.batch_size
     seeds = tf.data.Dataset.random(plan.seed, rerandomize_each_iteration=True)
     shuffled = seeds.take(1).flat_map(lambda seed: source.batches(size, seed))
-    training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(lambda batch, key: pair(batch, Dice(key, training=True)))
+    training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(lambda batch, key: pair(batch, Dice(key, "training")))
     validation = replace(source, wanted=split.validation).batches(size).map(pair)
     return Parts(family, family.network, training.prefetch(2), validation.prefetch(2))

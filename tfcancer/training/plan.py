@@ -18,8 +18,8 @@ from tfcancer.models.settings import Settings
 from tfcancer.serving.saved import SavedModel
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards
+from tfcancer.splits import Split, split
 from tfcancer.stored import Tables
-from tfcancer.training.splits import Split, split
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Plan:
             raise UserError(f"{self.family_name} has no preset {self.preset!r}. Choose from {', '.join(presets)}.")
         settings = presets[self.preset]
         if self.start_from:
-            inherited = self.start_from.description.settings | {"class_weights": "none"}
+            inherited = self.start_from.description.settings | {"class_weights": settings.class_weights}
             settings = settings.changed(inherited).changed(self.family.fine_tuning)
         if self.config:
             settings = settings.changed(_read_config(self.config), self.config)
@@ -68,7 +68,9 @@ class Plan:
             return shards.tables | self.family.learn(self.settings, training.batches(1024), classes)
         tables = self.start_from.tables()
         if not all(np.array_equal(tables.get(name, ()), table) for name, table in shards.tables.items()):
-            raise UserError(f"These shards have other genes or maps than {self.start_from.folder}. Train from the files.")
+            raise UserError(
+                f"These shards have other genes or maps than {self.start_from.folder}. Train from the files."
+            )
         return tables
 
 
@@ -78,7 +80,9 @@ def _read_config(path: Path) -> dict[str, Any]:
         # JSON is a subset of YAML.
         changes = tomllib.loads(text) if path.suffix == ".toml" else yaml.safe_load(text)
     except (tomllib.TOMLDecodeError, yaml.YAMLError, UnicodeDecodeError) as error:
-        raise UserError(f"{path} is not valid {'TOML' if path.suffix == '.toml' else 'YAML or JSON'}: {error}") from error
+        raise UserError(
+            f"{path} is not valid {'TOML' if path.suffix == '.toml' else 'YAML or JSON'}: {error}"
+        ) from error
     if not isinstance(changes, dict):
         raise UserError(f"{path} holds no settings. Write them like `batch_size: 32`, or name the file *.toml.")
     return changes

@@ -17,7 +17,7 @@ from tfcancer.errors import UserError
 from tfcancer.evaluation.plots import confusion_plot, png
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models import family_named
-from tfcancer.models.family import Family
+from tfcancer.models.family import Family, Purpose
 from tfcancer.outputs import staged
 from tfcancer.preparation import prepare
 from tfcancer.serving.description import PATIENTS, Calibration, ClassSummary, Description, digests
@@ -25,6 +25,7 @@ from tfcancer.serving.export import Calibrated, export
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards, storage_errors
 from tfcancer.simulation import is_simulated
+from tfcancer.splits import Split
 from tfcancer.stored import Tables
 from tfcancer.training.board import Board
 from tfcancer.training.calibration import calibrate
@@ -33,7 +34,6 @@ from tfcancer.training.devices import Devices, devices, precision
 from tfcancer.training.folder import RunFolder, claimed
 from tfcancer.training.loop import fit
 from tfcancer.training.plan import Plan
-from tfcancer.training.splits import Split
 from tfcancer.training.streams import Scorer, encoded
 from tfcancer.training.transfer import inherit_weights
 
@@ -96,21 +96,23 @@ class _Run:
         with precision("float32"):
             final = plan.family(settings, tables, split.classes)
         source = encoded(final, source, self.folder.scratch)
-        validation, scorer = replace(source, wanted=split.validation), Scorer(final)
+        validation = replace(source, wanted=split.validation)
 
-        self._fit(final, replace(source, wanted=split.training), validation, "train")
-        scored = scorer(validation)
-        both = [scored, scorer(validation, final.calibration_copies)] if final.calibration_copies else [scored]
-        pooled = {name: np.concatenate([part[name] for part in both]) for name in scored}
-        calibration = calibrate(pooled, final.kinds, len(split.classes))
+        scorer = self._fit(final, tables, replace(source, wanted=split.training), validation, "train")
+        purposes: tuple[Purpose | None, ...] = ("plain", "shifted") if final.calibration_copies else (None,)
+        copies = [scorer(scorer.batches(validation, purpose, final.calibration_copies)) for purpose in purposes]
+        calibration = calibrate(copies, final.kinds, len(split.classes))
+        scored = None if split.test.any() else scorer(scorer.batches(validation))
         if settings.refit:
             log.info("Training afresh, with the validation tumours too.")
-            self._fit(final, replace(source, wanted=developing), None, "refit")
+            scorer = self._fit(final, tables, replace(source, wanted=developing), None, "refit")
         if not self.where.is_chief:
             return None
 
-        part = "test" if split.test.any() else "validation"
-        held_out = self._report(scorer(replace(source, wanted=split.test)) if part == "test" else scored, calibration, part)
+        part, scored = (
+            ("validation", scored) if scored else ("test", scorer(scorer.batches(replace(source, wanted=split.test))))
+        )
+        held_out = self._report(scored, calibration, part)
         patients = digests(self.shards.samples.patient[developing]) + digests(self.shards.samples["sample"][developing])
         patients += (plan.start_from.folder / PATIENTS).read_text().split() if plan.start_from else []
         with staged(self.folder.export) as draft:
@@ -118,19 +120,26 @@ class _Run:
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
         return Trained(self.folder.export, final.network, held_out)
 
-    def _fit(self, final: Family[Any], training: Source, validation: Source | None, stage: str) -> None:
+    def _fit(
+        self, final: Family[Any], tables: Tables, training: Source, validation: Source | None, stage: str
+    ) -> Scorer:
         """Train a copy of `final` on the devices, and give `final` its weights."""
         plan = self.plan
         keras.utils.set_random_seed(plan.seed)
         with self.where.strategy.scope(), precision(plan.settings.precision):
-            family = plan.family(plan.settings, final.tables, final.classes)
+            family = plan.family(plan.settings, tables, final.classes)
         if plan.start_from:
             inherit_weights(family, plan.start_from)
         checkpoint = Checkpoint(self.folder.checkpoints / f"{stage}.npz", self._identity())
         with self._board(stage) as board:
             board.json("settings", json.dumps(checkpoint.run, indent=1))
             fit(family, training, validation, self.where, checkpoint, board, plan.seed)
-        final.network.set_weights(family.network.get_weights())
+        for exported, weight in zip(final.network.weights, family.network.weights, strict=True):
+            exported.assign(weight.numpy())
+        scorer, weights = Scorer(final), plan.settings.weights_of(final.classes, training.labels[training.wanted])
+        if self.where.is_chief:
+            final.tables = final.tables | final.learn_afterwards(lambda why: scorer.batches(training, why), weights)
+        return scorer
 
     def _board(self, stage: str) -> Board:
         return Board(self.folder.logs / stage if self.where.is_chief else None)
@@ -166,11 +175,13 @@ class _Run:
         split, plan = self.split, self.plan
         sex = self.shards.samples.sex[split.training | split.validation]
         labels = split.labels[sex.index]
-        summaries = []
+        summaries, weights = [], plan.settings.weights_of(split.classes, labels)
         for number, name in enumerate(split.classes):
             seen = sex[(labels == number) & sex.isin(SEXES)]
             only_sex = seen.iloc[0] if len(seen) >= ONE_SEX_TUMOURS and seen.nunique() == 1 else ""
-            summaries.append(ClassSummary(name=name, tumours=int(np.sum(labels == number)), only_sex=only_sex))
+            summaries.append(
+                ClassSummary(name=name, tumours=np.sum(labels == number), weight=weights[number], only_sex=only_sex)
+            )
         return Description(
             family=plan.family_name,
             label=plan.label,

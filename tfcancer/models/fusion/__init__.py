@@ -1,6 +1,7 @@
 """Fusion: one model for any subset of mutations, copy number, spectrum, sex and age, from any assay."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
-from tfcancer.models.family import Dice, Encoder, Family
+from tfcancer.models.family import Dice, Encoder, Family, Purpose
 from tfcancer.models.fusion.encoding import Encode, encoded_schema
 from tfcancer.models.fusion.facts import SCHEMA, fusion_facts
 from tfcancer.models.fusion.features import NOTHING, MutationFeatures, ProfileFeatures, person_features
-from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
+from tfcancer.models.fusion.forest import blended, grow_forests, require_xgboost
+from tfcancer.models.fusion.network import BOTH, INPUTS, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.shifts import Shifts, as_float
 from tfcancer.models.fusion.tumours import Tumours
@@ -22,27 +24,43 @@ from tfcancer.shards.schema import Batch, Schema, signature
 from tfcancer.stored import Tables
 
 DEFAULT = FusionSettings(
-    epochs=28, batch_size=128, learning_rate=2e-3, weight_decay=0.05, label_smoothing=0.05, precision="float32"
+    epochs=24,
+    batch_size=128,
+    learning_rate=3e-3,
+    weight_decay=0.05,
+    label_smoothing=0.05,
+    class_weights="tempered",
+    precision="float32",
 )
-READINGS = ("exome or genome", "panel", "unnamed panel or quiet exome")
+READINGS = ("exome or genome", "panel", "unnamed panel or quiet exome", "small panel")
 
 
 class Fusion(Family[FusionSettings]):
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": DEFAULT,
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
-        "shipped": DEFAULT.changed({"members": 3, "refit": True, "validation_share": 0.15}),
+        "shipped": DEFAULT.changed({"members": 2, "boosting_rounds": 140, "refit": True, "validation_share": 0.15}),
     }
-    fine_tuning: ClassVar[Mapping[str, Any]] = {"epochs": 20, "batch_size": 32, "learning_rate": 3e-4, "refit": False}
+    fine_tuning: ClassVar[Mapping[str, Any]] = {
+        "epochs": 20,
+        "batch_size": 32,
+        "learning_rate": 3e-4,
+        "refit": False,
+        "boosting_rounds": 0,
+    }
     needs = "mutations, copy number or spectrum"
     client_tables = ("driver_symbols", "focal_symbols", "burden_classes", "burden_quantiles")
     # In the order of 2 * reading + has_profile.
-    kinds = ("nothing usable", "copy number", *(f"{name}{more}" for name in READINGS for more in ("", " with copy number")))
+    kinds = (
+        "nothing usable",
+        "copy number",
+        *(f"{name}{more}" for name in READINGS for more in ("", " with copy number")),
+    )
     doubts = (
         "too little evidence: no coding mutation and no usable copy number",
         "many calls look like germline variants or artefacts",
     )
-    calibration_copies = 8
+    calibration_copies = 10
     learns_other = True
     prediction_batch = 1024
 
@@ -52,7 +70,8 @@ class Fusion(Family[FusionSettings]):
         self.encoder = Encoder(schema, Encode(tables).call)
         self._mutations, self._profile = MutationFeatures(tables), ProfileFeatures(tables)
         nobody = {name: tf.zeros((0, *spec.shape[1:]), spec.dtype) for name, spec in signature(schema).items()}
-        widths = {name: values.shape[1] for name, values in self.feed(nobody).items() if values.shape.rank == 2}
+        fed = self.feed(nobody)
+        widths = {name: fed[name].shape[1] for name in INPUTS}
         self.network = fusion_network(widths, len(classes) + 1, settings)
 
     @classmethod
@@ -70,38 +89,52 @@ class Fusion(Family[FusionSettings]):
 
     @classmethod
     def learn(cls, settings: FusionSettings, training: Iterable[Batch], classes: Sequence[str]) -> Tables:
+        if settings.boosting_rounds:
+            require_xgboost()
         return learn_tables(settings, training, classes)
 
+    def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
+        rounds = self.settings.boosting_rounds
+        return grow_forests(chain(copy("training"), copy("plain")), class_weights, rounds) if rounds else {}
+
     def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
-        tumours, training = Tumours.of(batch), dice is not None and dice.training
+        tumours, training = Tumours.of(batch), dice is not None and dice.purpose == "training"
         if dice is not None:
             Shifts(self.tables, self.settings)(tumours, batch["label"], dice)
-        fed = self._mutations.call(tumours, batch["row"], dice) if training else self._mutations.call(tumours)
+        fed = self._mutations.call(tumours, batch["row"] if dice else None, dice if training else None)
         fed |= self._profile.call(tumours) | person_features(tumours)
         fed |= {"has_profile": tumours.has_profile, "contaminated": tumours.contaminated}
+        has_mutations = fed["reading"] != NOTHING
+        fed["available"] = as_float(
+            tf.stack([has_mutations & tumours.has_profile, has_mutations, tumours.has_profile], 1)
+        )
         if dice is not None and not training:
             # Calibration needs each kind of input, so a tumour that has both is also seen with either hidden.
-            both, hidden = (fed["reading"] != NOTHING) & tumours.has_profile, dice.uniform(tumours.count)
+            both, hidden = has_mutations & tumours.has_profile, dice.uniform(tumours.count)
             fed["reading"] = tf.where(both & (hidden < 0.2), NOTHING, fed["reading"])
             fed["has_profile"] &= ~(both & (hidden > 0.6))
         return fed
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
-        has_mutations, has_profile = fed["reading"] != NOTHING, fed["has_profile"]
-        available = as_float(tf.stack([has_mutations & has_profile, has_mutations, has_profile], 1))
+        available = fed["available"]
         logits = outputs["genome"] + (outputs["sex"] + outputs["age"])[:, None, None]
         smoothing, outcomes = self.settings.label_smoothing, len(self.classes) + 1
         truth = tf.one_hot(fed["label"], outcomes) * (1 - smoothing) + smoothing / outcomes
         surprise = -tf.reduce_sum(truth[:, None, None] * tf.nn.log_softmax(logits), -1)
         screening = keras.ops.binary_crossentropy(
-            tf.broadcast_to(fed["contaminated"][:, None], tf.shape(outputs["contaminated"])), outputs["contaminated"], True
+            tf.broadcast_to(fed["contaminated"][:, None], tf.shape(outputs["contaminated"])),
+            outputs["contaminated"],
+            True,
         )
-        return tf.reduce_mean(tf.reduce_sum(surprise * available[:, None], 2) + screening * available[:, 1:2], 1)
+        return tf.reduce_mean(tf.reduce_sum(surprise * available[:, None], 2) + 3 * screening * available[:, 1:2], 1)
 
     def read(self, outputs: Any, fed: Batch) -> Batch:
         has_mutations, has_profile = fed["reading"] != NOTHING, fed["has_profile"]
         view = tf.where(has_profile, tf.where(has_mutations, BOTH, PROFILE_ALONE), MUTATIONS_ALONE)
-        without_sex = tf.gather(tf.reduce_mean(outputs["genome"], 1), view, batch_dims=1) + outputs["age"]
+        genome = tf.gather(tf.reduce_mean(outputs["genome"], 1), view, batch_dims=1)
+        if self.settings.boosting_rounds:
+            genome = blended(genome, view, fed, self.tables, self.settings.forest_share)
+        without_sex = genome + outputs["age"]
         logits = without_sex + outputs["sex"]
         contaminated = (tf.reduce_mean(outputs["contaminated"], 1) > 0) & has_mutations
         bare = (fed["calls"] == 0) & ~has_profile

@@ -1,5 +1,6 @@
 """Plain variants and segments to the model's own terms. Nothing here is random, so training does it once."""
 
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.genome.chromosomes import STRIDE, X
-from tfcancer.genome.spectra import CHANNELS, GENOME_TO_EXOME
+from tfcancer.genome.spectra import CHANNELS, COMPLEMENT, GENOME_TO_EXOME, SUBSTITUTIONS
 from tfcancer.models.fusion.facts import NOT_SEQUENCED, PANEL
 from tfcancer.models.profiles import median, tensor_locus, values_at
 from tfcancer.shards.schema import Batch, Field, Schema, owners
@@ -32,7 +33,7 @@ BACKGROUND_BINS = 3
 
 
 class Variants(NamedTuple):
-    """Variants in the territory, as parallel vectors. `site` and `allele` number hotspots from 1, and are 0 for none."""
+    """Variants in the territory, as parallel vectors. `site` and `allele` number hotspots from 1; 0 is none."""
 
     owner: Any
     gene: Any
@@ -67,15 +68,15 @@ def place_in(known: NDArray[np.int64], keys: tf.Tensor) -> tf.Tensor:
 
 
 def _change_of_bases() -> NDArray[np.int32]:
-    """For the bytes of a reference and a new base: the change, were the gene on the forward strand."""
-    table = np.full((256, 256), -1, np.int8)
-    for number, (ref, alt) in enumerate(("CA", "CG", "CT", "TA", "TC", "TG")):
-        table[ord(ref), ord(alt)] = 2 * number
-        table[ord("TGCA"["ACGT".index(ref)]), ord("TGCA"["ACGT".index(alt)])] = 2 * number + 1
-    return np.asarray(table[64:96, 64:96].ravel(), np.int32)
+    """The change in a forward gene, for a reference and a new base by their places in the alphabet."""
+    table = np.full((32, 32), -1, np.int32)
+    for number, change in enumerate(SUBSTITUTIONS):
+        for strand, spelled in enumerate((change, change.translate(COMPLEMENT))):
+            table[ord(spelled[0]) % 32, ord(spelled[2]) % 32] = 2 * number + strand
+    return table.ravel()
 
 
-def locate(facts: Batch, tables: Tables) -> tuple[Variants, tf.Tensor]:
+def locate(facts: Batch, tables: Mapping[str, NDArray[Any]]) -> tuple[Variants, tf.Tensor]:
     """The variants in the territory, with hotspots where the tables know any, and their loci."""
     loci = tensor_locus(facts["variant_chromosome"], facts["variant_position"])
     starts = tf.cumsum(tf.cast(tables["exon_steps"], tf.int64))
@@ -120,8 +121,7 @@ def profile(facts: Batch, bins: NDArray[np.int64], gene_loci: NDArray[np.int64])
     from_copies = tf.math.log(tf.maximum(purity * facts["segment_value"] / 2 + 1 - purity, 0.05)) / np.log(2)
     log2 = tf.where(tf.gather(facts["scale"] == "copies", owner), from_copies, facts["segment_value"])
     loci, place = np.unique(np.append(bins, gene_loci), return_inverse=True)
-    places = (facts[f"segment_{name}"] for name in ("count", "chromosome", "start", "end"))
-    values = tf.gather(values_at(loci, *places, log2), place, axis=1)
+    values = tf.gather(values_at(loci, facts, log2), place, axis=1)
 
     known, first_x = ~tf.math.is_nan(values), int(np.sum(bins // STRIDE < X))
     # Bins without data are sent to both extremes in turn, so that they leave the median where it is.
@@ -158,6 +158,7 @@ class Encode(keras.layers.Layer):
 
     def __init__(self, tables: Tables, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
+        # Read-only, so that Keras does not wrap the tables as state to track.
         self.tables = MappingProxyType(tables)
 
     def call(self, facts: Batch) -> Batch:

@@ -24,7 +24,9 @@ from tfcancer.shards.schema import Batch
 from tfcancer.stored import Tables
 
 # How a tumour's mutations are read: not at all, or as from an exome, a known panel, or who knows what.
-NOTHING, WHOLE, KNOWN_PANEL, UNKNOWN_PANEL = range(4)
+NOTHING, WHOLE, KNOWN_PANEL, UNKNOWN_PANEL, SMALL_PANEL = range(5)
+# A panel is small if it covers less than this share of the hits in the top genes. It differs only in its calibration.
+SMALL_PANEL_COVERAGE = 0.6
 # Without a named assay, this many calls outside the genes that panels favour, and this share, show an exome.
 EXOME_CALLS, EXOME_SHARE, LONG_GENES = 5, 0.55, 400
 USUAL_PANEL_SHARE = 0.02
@@ -52,20 +54,26 @@ def regional_log_ratios(counts: NDArray[Any], key_genes: NDArray[Any]) -> NDArra
 
 
 class MutationFeatures(keras.layers.Layer):
-    """`genes`: key genes and hotspots that are hit. `mutations`: burden, the mix of changes, regions and spectrum."""
+    """`genes`: key genes and hotspots that are hit. `callset`: the burden and the mix of changes. `mutations`: those,
+    with coverage, regions and the spectrum."""
 
     def __init__(self, tables: Tables, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
         key = tables["key_genes"]
         self.key_places, self.key_weights = key_places(tables), np.maximum(driver_weights(tables)[key], 0.1)
         self.most_hit = np.argsort(-tables["key_gene_hits"], kind="stable")[:COVERAGE_FEATURES]
+        hits = tables["key_gene_hits"][self.most_hit] + 1
+        self.hit_shares = (hits / hits.sum()).astype(np.float32)
         self.sites, self.alleles = len(tables["hotspot_sites"]) + 1, len(tables["hotspot_alleles"]) + 1
         self.unfavoured = self.key_places == len(key)
         self.unfavoured[np.argsort(-tables["gene_rates"], kind="stable")[:LONG_GENES]] = False
         self.regional = regional_log_ratios(tables["regional_counts"], key)
         # A training tumour must not meet its own passengers in the rates, so it gets those counted without its fold.
         by_fold = tables.get(f"{TRAINING_ONLY}regional_counts", ())
-        without = [regional_log_ratios(tables["regional_counts"] - np.minimum(own, tables["regional_counts"]), key) for own in by_fold]
+        without = [
+            regional_log_ratios(tables["regional_counts"] - np.minimum(own, tables["regional_counts"]), key)
+            for own in by_fold
+        ]
         self.regional_by_fold = tf.constant(np.concatenate([*without, self.regional]))
         self.folds = tables.get(f"{TRAINING_ONLY}folds", np.zeros(1, np.int32))
 
@@ -98,20 +106,26 @@ class MutationFeatures(keras.layers.Layer):
             tf.minimum(variants.count(count, 1, variants.allele, self.alleles)[:, 1:], 1),
         ]
         covered = tf.gather(tf.where(is_unknown, hit, tf.maximum(tumours.covered, hit)), self.most_hit, axis=1)
-        summaries = [
+        is_small = tf.linalg.matvec(covered, self.hit_shares) < SMALL_PANEL_COVERAGE
+        callset = [
             ramps(tf.math.log(burden), 1, 9, 16),
             ramps(tf.math.log1p(tf.concat([total, outside], 1)), 0, 6, 6),
             as_float(tf.concat([~is_whole, is_unknown], 1)),
             tf.minimum(variants.count(count, variants.effect == UNKNOWN), 1),
-            0.3 * (1 - covered),
+            ramps(variants.count(count, ~altering) / (total + 10), 0.2, 0.5, 3),
             *self._changes(tumours, is_whole, dice),
-            self._regions(tumours, rows) * 4 / tf.sqrt(total + 30),
+        ]
+        others = [
+            0.3 * (1 - covered),
+            # Bounded, because a great many false calls would otherwise add up to an overwhelming figure.
+            3 * tf.tanh(self._regions(tumours, rows) * 4 / 3 / tf.sqrt(total + 30)),
             *self._spectrum(tumours.spectrum * as_float(reading != KNOWN_PANEL)[:, None], total, dice),
         ]
         return {
             "genes": 2 * tf.concat(genes, 1),
-            "mutations": tf.concat(summaries, 1),
-            "reading": reading,
+            "callset": tf.concat(callset, 1),
+            "mutations": tf.concat(callset + others, 1),
+            "reading": tf.where((reading == KNOWN_PANEL) & is_small, SMALL_PANEL, reading),
             "calls": total[:, 0],
         }
 

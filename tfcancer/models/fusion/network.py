@@ -12,6 +12,7 @@ layers, ops = keras.layers, keras.ops
 # The head answers once for each view. Training all three on every tumour keeps either branch from idling behind the
 # other, and costs little because the branches run once.
 VIEWS = BOTH, MUTATIONS_ALONE, PROFILE_ALONE = range(3)
+INPUTS = ("genes", "callset", "mutations", "bins", "focal", "profile", "sex", "age")
 # Sex and age have few weights, which must grow large. Scaling their inputs lets them do so in a short run.
 SEX_GAIN, AGE_GAIN = 8.0, 3.0
 
@@ -20,14 +21,18 @@ def fusion_network(widths: Mapping[str, int], outputs: int, settings: FusionSett
     """Outputs `genome` (tumours, members, views, classes), what `sex` and `age` add to any of those, and for each
     member the logit that the calls are `contaminated`."""
     inputs = {name: keras.Input((width,), name=name) for name, width in widths.items()}
-    genome, contaminated = zip(*(_member(inputs, outputs, settings, f"m{n}") for n in range(settings.members)), strict=True)
+    genome, contaminated = zip(
+        *(_member(inputs, outputs, settings, f"m{n}") for n in range(settings.members)), strict=True
+    )
 
     def offset(name: str, gain: float) -> Any:
         options = {"use_bias": False, "kernel_initializer": "zeros", "dtype": "float32"}
         return layers.Dense(outputs, name=f"{name}_{PER_CLASS}", **options)(inputs[name] * gain)
 
     results = {"genome": ops.stack(genome, 1), "contaminated": ops.concatenate(contaminated, 1)}
-    return keras.Model(inputs, results | {"sex": offset("sex", SEX_GAIN), "age": offset("age", AGE_GAIN)}, name="fusion")
+    return keras.Model(
+        inputs, results | {"sex": offset("sex", SEX_GAIN), "age": offset("age", AGE_GAIN)}, name="fusion"
+    )
 
 
 def _member(inputs: Mapping[str, Any], outputs: int, settings: FusionSettings, name: str) -> tuple[Any, Any]:
@@ -53,5 +58,5 @@ def _member(inputs: Mapping[str, Any], outputs: int, settings: FusionSettings, n
     joined = ops.concatenate([shown(mutations, (BOTH, MUTATIONS_ALONE)), shown(profile, (BOTH, PROFILE_ALONE))], 2)
     mixed = layers.Dropout(0.3)(layers.Dense(settings.width, activation="silu", name=f"{name}_head")(joined))
     logits = layers.Dense(outputs, dtype="float32", name=f"{name}_{PER_CLASS}")(ops.concatenate([joined, mixed], 2))
-    screen = layers.Dense(32, activation="silu", name=f"{name}_screen")(inputs["mutations"])
+    screen = layers.Dense(64, activation="silu", name=f"{name}_screen")(inputs["callset"])
     return logits, layers.Dense(1, dtype="float32", name=f"{name}_contaminated")(screen)

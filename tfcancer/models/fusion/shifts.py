@@ -30,7 +30,7 @@ from tfcancer.stored import Tables
 # The mix of C>A, C>G, C>T, T>A, T>C, T>G and indels in simulated false calls, and the share of them that is silent.
 FALSE_CALLS = {
     "caller noise": ((0.16, 0.06, 0.44, 0.06, 0.16, 0.06, 0.06), 0.25),
-    "germline": ((0.075, 0.085, 0.43, 0.045, 0.27, 0.055, 0.04), 0.45),
+    "germline": ((0.075, 0.085, 0.42, 0.045, 0.3, 0.055, 0.02), 0.45),
     "formalin": ((0.01, 0.005, 0.96, 0.005, 0.01, 0.005, 0.005), 0.3),
     "oxidation": ((0.94, 0.01, 0.03, 0.005, 0.005, 0.005, 0.005), 0.2),
 }
@@ -54,6 +54,10 @@ class Shifts:
         # Panels favour the genes that are mutated most, and those of cancer panels above all.
         often = np.sqrt(np.minimum(1, (tables["key_gene_hits"] + 1) / 150))
         self._popularity = (often * (0.2 + 0.8 * self._in_impact)).astype(np.float32)
+        self._often = (often**2).astype(np.float32)
+        # Of the other genes, panels take the long ones. Over an exome's calls outside the key genes this averages 1.
+        other_rates = np.where(self._key_places == len(key), rates, 0)
+        self._appeal = np.where(other_rates > 0, rates**2 / np.sum(other_rates**3), 1).astype(np.float32)
         bins = tables["bin_loci"]
         probed = np.unique(np.abs(tables["gene_middles"][self._impact][:, None] - bins).argmin(1))
         self._nearest_probed = probed[np.abs(bins[:, None] - bins[probed]).argmin(1)]
@@ -61,13 +65,14 @@ class Shifts:
         self._focal_chromosomes = chromosomes(tables["gene_middles"][tables["focal_genes"]])
 
     def __call__(self, tumours: Tumours, labels: tf.Tensor, dice: Dice) -> None:
-        if dice.training:
+        if dice.purpose == "training":
             self._move_passengers(tumours, dice)
             self._swap_chromosomes(tumours, labels, dice)
-        self._add_false_calls(tumours, dice)
-        self._cut_to_panels(tumours, dice)
-        self._call_differently(tumours, dice)
-        self._segment_differently(tumours, dice)
+        if dice.purpose != "plain":
+            self._add_false_calls(tumours, dice)
+            self._cut_to_panels(tumours, dice)
+            self._call_differently(tumours, dice)
+            self._segment_differently(tumours, dice)
         count = tumours.count
         tumours.assay = tf.where(dice.chance(0.4, count) & (tumours.assay != ABSENT), UNNAMED, tumours.assay)
         tumours.sex *= tf.cast(dice.chance(0.8, count), tf.int32)
@@ -81,7 +86,9 @@ class Shifts:
         moved &= tumours.each_variant(tumours.assay != NAMED_PANEL)
         drawn = _drawn(self._passenger_gene, size, dice)
         key_count = len(self._key_rates)
-        moved &= (tf.gather(self._key_places, variants.gene) < key_count) | (tf.gather(self._key_places, drawn) < key_count)
+        moved &= (tf.gather(self._key_places, variants.gene) < key_count) | (
+            tf.gather(self._key_places, drawn) < key_count
+        )
         tumours.variants = variants._replace(gene=tf.where(moved, drawn, variants.gene))
 
     def _swap_chromosomes(self, tumours: Tumours, labels: tf.Tensor, dice: Dice) -> None:
@@ -110,7 +117,7 @@ class Shifts:
         added = tf.where(heavy, 20 * tf.exp(most * dice.uniform(count)), light) * as_float(tumours.assay != ABSENT)
 
         mixes, silent = (np.array(values, np.float32) for values in zip(*FALSE_CALLS.values(), strict=True))
-        jitter = dice.normal(count, mixes.shape[1]) * tf.where(heavy, 0.15, 1.2)[:, None]
+        jitter = dice.normal(count, mixes.shape[1]) * tf.where(heavy[:, None], [0.2] * 6 + [1.5], 1.2)
         mix = tf.nn.softmax(tf.gather(np.log(mixes), source) + jitter)
         owner = owners(tf.cast(added, tf.int32))
         size = tf.size(owner)
@@ -119,7 +126,9 @@ class Shifts:
         change = 2 * kind + tf.cast(dice.uniform(size) * variety, tf.int32)
         effect = tf.where(dice.chance(tf.gather(tf.gather(silent, source), owner), size) & (kind < 6), SILENT, ALTERING)
         none = tf.zeros_like(owner)
-        extra = Variants(owner, _drawn(self._any_gene, size, dice), change, effect, tf.cast(kind == 6, tf.int32), none, none)
+        extra = Variants(
+            owner, _drawn(self._any_gene, size, dice), change, effect, tf.cast(kind == 6, tf.int32), none, none
+        )
         tumours.variants = Variants(*(tf.concat(pair, 0) for pair in zip(variants, extra, strict=True)))
 
         # A panel's own burden is over a fraction of the exome, and so will be the false calls that it keeps.
@@ -131,20 +140,29 @@ class Shifts:
     def _cut_to_panels(self, tumours: Tumours, dice: Dice) -> None:
         """Keep the variants of a random panel; of a real panel, only those that it covers."""
         count, variants, was_panel = tumours.count, tumours.variants, tumours.assay == NAMED_PANEL
-        cut = dice.chance(self._settings.panel_share, count) & (tumours.assay != ABSENT)
-        size = tf.exp(3.5 * dice.uniform(count, 1) - 1.5)
-        chosen = as_float(dice.chance(size * self._popularity, count, len(self._popularity)))
-        is_impact = dice.chance(0.3, count) & ~was_panel
+        # Calibration has a kind of input for each sort of panel, and needs enough tumours of each.
+        cut = dice.chance(self._settings.panel_share if dice.purpose == "training" else 0.5, count) & (
+            tumours.assay != ABSENT
+        )
+        size = tf.exp(3.5 * dice.uniform(count, 1) - 2)
+        # Some panels are made of whatever is mutated most, long passenger genes included.
+        by_frequency = dice.chance(0.35, count) & ~was_panel
+        popularity = tf.where(by_frequency[:, None], self._often, self._popularity)
+        chosen = as_float(dice.chance(size * popularity, count, len(self._popularity)))
+        is_impact = dice.chance(0.3, count) & ~was_panel & ~by_frequency
         covered = tumours.covered * tf.where(is_impact[:, None], self._in_impact, chosen)
         # Real panels also hold genes that are none of the key ones.
-        others = tf.where(is_impact | was_panel, 0.0, 0.012 * dice.uniform(count) ** 3)
+        others = tf.where(is_impact | was_panel, 0.0, 0.03 * dice.uniform(count) ** tf.where(by_frequency, 1.0, 6.0))
         tumours.covered = tf.where(cut[:, None], covered, tumours.covered)
         tumours.share = tf.where(cut, tf.linalg.matvec(covered, self._key_rates) + others, tumours.share)
         tumours.assay = tf.where(cut, NAMED_PANEL, tumours.assay)
 
-        beyond = tf.where(cut, others, tf.maximum(tumours.share - tf.linalg.matvec(tumours.covered, self._key_rates), 0))
+        beyond = tf.where(
+            cut, others, tf.maximum(tumours.share - tf.linalg.matvec(tumours.covered, self._key_rates), 0)
+        )
         chances = tf.concat([tumours.covered, beyond[:, None]], 1)
         chance = tf.gather_nd(chances, tf.stack([variants.owner, tf.gather(self._key_places, variants.gene)], 1))
+        chance *= tf.where(tumours.each_variant(cut), tf.gather(self._appeal, variants.gene), 1.0)
         whole = tumours.each_variant(tumours.assay != NAMED_PANEL)
         tumours.variants = variants.where(whole | dice.chance(chance, tf.size(chance)))
 
@@ -166,7 +184,9 @@ class Shifts:
         count = tumours.count
         bins = tf.where(dice.chance(0.1, count, 1), tf.gather(tumours.bins, self._nearest_probed, axis=1), tumours.bins)
         amplitude = tf.exp(0.3 * dice.normal(count, 1))
-        waves = tf.gather(dice.normal(count, self._arms.max() + 1) * 0.06 * dice.uniform(count, 1) ** 2, self._arms, axis=1)
+        waves = tf.gather(
+            dice.normal(count, self._arms.max() + 1) * 0.06 * dice.uniform(count, 1) ** 2, self._arms, axis=1
+        )
         missed = dice.chance(0.4 * dice.uniform(count, 1), count, len(self._focal_chromosomes))
         faint = as_float(dice.chance(0.25, count, 1)) * (0.06 + 0.14 * dice.uniform(count, 1))
         bins, focal = bins * amplitude + waves, tumours.focal * amplitude
@@ -175,7 +195,9 @@ class Shifts:
 
 
 def _draw_table(weights: Any) -> Any:
-    return np.searchsorted(np.cumsum(weights / weights.sum())[:-1], (np.arange(DRAW_TABLE) + 0.5) / DRAW_TABLE).astype(np.int32)
+    return np.searchsorted(np.cumsum(weights / weights.sum())[:-1], (np.arange(DRAW_TABLE) + 0.5) / DRAW_TABLE).astype(
+        np.int32
+    )
 
 
 def _drawn(table: Any, size: tf.Tensor, dice: Dice) -> tf.Tensor:

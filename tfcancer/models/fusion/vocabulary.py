@@ -107,7 +107,7 @@ def _recurrent(keys: pd.Series, fewest: int) -> NDArray[np.int64]:
 
 
 def _background_rates(variants: pd.DataFrame, tables: Tables) -> NDArray[np.float32]:
-    """Each gene's share of an exome's passengers: as seen, but within twice what its length gives, to leave drivers out."""
+    """Each gene's share of an exome's passengers: as seen, but capped by its length, to leave drivers out."""
     lengths = np.bincount(tables["exon_genes"], tables["exon_lengths"])
     counts = np.bincount(variants.gene, minlength=len(lengths)) + lengths / 500
     rates = np.minimum(counts / counts.sum(), 2 * lengths / lengths.sum())

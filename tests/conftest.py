@@ -1,0 +1,113 @@
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import tfcancer
+from tfcancer.cli import main
+from tfcancer.writers import write_cohort
+
+settings.register_profile(
+    "quick", max_examples=15, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+# Narrow networks that learn the simulated cohort in seconds.
+TINY = {
+    "fusion": {"width": 32, "epochs": 10, "batch_size": 32, "boosting_rounds": 5},
+    "deepcna-2d": {"width": 0.125, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
+    "deepcna-1d": {"width": 0.06, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
+    "charcnn": {"widths": (16, 16), "hidden": (32,), "epochs": 14, "batch_size": 16, "most_mutations": 48},
+    "alexnet": {"width": 0.12, "epochs": 20, "batch_size": 16, "most_mutations": 48, "dropout": 0},
+    "resnet18": {"width": 0.12, "epochs": 14, "batch_size": 16, "most_mutations": 48},
+    "resnet34": {"width": 0.12, "epochs": 14, "batch_size": 16, "most_mutations": 48},
+}
+
+
+@pytest.fixture(scope="session")
+def cohort():
+    return tfcancer.simulate(30)
+
+
+@pytest.fixture(scope="session")
+def study(cohort, tmp_path_factory):
+    """The simulated cohort as a folder of files."""
+    folder = tmp_path_factory.mktemp("study")
+    write_cohort(cohort, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def domains(tmp_path_factory):
+    path = tmp_path_factory.mktemp("hic") / "domains.hg19.bed"
+    path.write_text("".join(f"chr{n}\t{s}\t{s + 10**7}\n" for n in range(1, 23) for s in range(0, 4 * 10**7, 10**7)))
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(study, domains, tmp_path_factory):
+    """A function from a family's name to its tiny model, trained once on the study without folds 0 and 1."""
+
+    @cache
+    def model(family):
+        hic = [tfcancer.read_hic(domains)] if family.startswith("deepcna") else []
+        plan = tfcancer.Plan(family, overrides=TINY[family], test_folds=[0, 1])
+        return tfcancer.train_model(tfcancer.read_cohort(study), tmp_path_factory.mktemp(family), plan, hic=hic)
+
+    return model
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return tfcancer.load_model()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file, in which `|` between spaces stands for a tab."""
+
+    def write_file(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text).lstrip("\n").replace(" | ", "\t"))
+        return path
+
+    return write_file
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run a command in this process, and require its exit status."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Run Python in a fresh process, and require success."""
+
+    def run(*arguments, **options):
+        result = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, **options)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.exists():
+        pytest.skip("the real data is not beside the checkout, in ../shared/data")
+    return folder

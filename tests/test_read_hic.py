@@ -1,0 +1,51 @@
+import hictkpy
+import numpy as np
+import pandas as pd
+import pytest
+
+from tfcancer import UserError, read_hic
+from tfcancer.genome.chromosomes import LENGTHS, locus
+
+LENGTH = int(LENGTHS["GRCh37"][21])
+PIXELS = pd.DataFrame({"bin1_id": [20, 20, 21], "bin2_id": [21, 22, 22], "count": [5, 2, 7]})
+HG18_CHAIN = "chain 1 chr21 46944323 + 0 46944323 chr21 48129895 + 1000000 47944323 1\n46944323\n\n"
+
+
+@pytest.mark.parametrize("suffix", ["cool", "hic"])
+def test_binary_maps_are_symmetric_on_their_bins(tmp_path, suffix):
+    path = tmp_path / f"map.{suffix}"
+    writer = (hictkpy.cooler if suffix == "cool" else hictkpy.hic).FileWriter(path, {"chr21": LENGTH}, 1_000_000)
+    writer.add_pixels(PIXELS)
+    writer.finalize()
+    found = read_hic(path)
+    assert found.starts[20] == locus(21, 20_000_001)
+    assert found.contacts[20:23, 20:23].toarray().tolist() == [[0, 5, 2], [5, 0, 7], [2, 7, 0]]
+
+
+def test_a_resolution_is_chosen_from_an_mcool(tmp_path):
+    import h5py
+
+    with h5py.File(tmp_path / "m.mcool", "w") as several:
+        for size in (500_000, 1_000_000):
+            writer = hictkpy.cooler.FileWriter(tmp_path / f"{size}.cool", {"chr21": LENGTH}, size)
+            writer.add_pixels(PIXELS)
+            writer.finalize()
+            with h5py.File(tmp_path / f"{size}.cool") as one:
+                several.copy(one["/"], f"resolutions/{size}")
+    assert [len(read_hic(f"{tmp_path}/m.mcool{own}").starts) for own in ("", "::1000000")] == [97, 49]
+    with pytest.raises(UserError, match="Choose from 500000, 1000000"):
+        read_hic(tmp_path / "m.mcool", 40_000)
+
+
+def test_a_dense_matrix_on_another_build_needs_a_chain(tmp_path, write):
+    np.savetxt(tmp_path / "nij.chr21", np.ones((47, 47)), "%g", "\t")
+    with pytest.raises(UserError, match="--chain"):
+        read_hic(tmp_path / "nij.chr21")
+    lifted = read_hic(tmp_path / "nij.chr21", chain=write("hg18.chain", HG18_CHAIN))
+    assert lifted.starts[0] == locus(21, 1_000_001)
+    assert lifted.contacts.shape == (47, 47)
+
+
+def test_domains_count_from_zero(domains):
+    found = read_hic(domains)
+    assert (found.starts[0], found.ends[0], found.contacts) == (locus(1, 1), locus(1, 10**7), None)

@@ -1,0 +1,199 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from tfcancer import UserError, read_cohort
+from tfcancer.readers.inspection import inspect
+
+MAF = """
+Hugo_Symbol | Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele2 | Variant_Classification | Tumor_Sample_Barcode
+BRAF | 7 | 140453136 | A | T | Missense_Mutation | 007
+TP53 | 17 | 7577121 | GC | - | Frame_Shift_Del | 007
+ATRX | X | 76938000 | - | TTT | In_Frame_Ins | NA
+"""
+ROWS = [
+    ("007", 7, 140453136, "A", "T", "missense"),
+    ("007", 17, 7577121, "GC", "-", "frameshift"),
+    ("NA", 23, 76938000, "-", "TTT", "inframe"),
+]
+HEADER = "##fileformat=VCFv4.2\n##contig=<ID=1,length=249250621>\n"
+COLUMNS = "#CHROM | POS | ID | REF | ALT | QUAL | FILTER | INFO"
+
+
+def rows(*paths, **options):
+    return list(read_cohort(*paths, **options).mutations.itertuples(index=False, name=None))
+
+
+@pytest.fixture
+def vcf(write):
+    def write_vcf(records, samples="", meta="", name="t.vcf"):
+        return write(
+            name, f"{HEADER}{meta}{COLUMNS}{samples and ' | FORMAT | ' + samples}\n" + "\n".join(records) + "\n"
+        )
+
+    return write_vcf
+
+
+VARIATIONS = {
+    "clean": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "commas": lambda text: text.replace("\t", ","),
+    "semicolons": lambda text: text.replace("\t", ";"),
+    "header case": lambda text: text.replace("Start_Position", "START POSITION").replace("Chromosome", "chromosome"),
+    "title and comments": lambda text: "Somatic calls, batch 2\n\n#version 2.4\n" + text + "# the end\n",
+    "blank rows": lambda text: text.replace("007\nTP53", "007\n\n\t\t\t\t\t\t\nTP53"),
+    "trailing tabs": lambda text: text.replace("007\n", "007\t\t\n", 1),
+    "chr and numbers": lambda text: text.replace("\t7\t", "\tchr7\t").replace("\tX\t", "\t23\t"),
+    "exponent": lambda text: text.replace("76938000", "7.6938e+07"),
+    "thousands": lambda text: text.replace("140453136", "140,453,136"),
+    "quotes": lambda text: "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in text.splitlines()),
+    "joined twice": lambda text: text + text,
+    "no last newline": lambda text: text.rstrip(),
+}
+
+
+@pytest.mark.parametrize("variation", VARIATIONS)
+@pytest.mark.parametrize("zipped", [False, True])
+def test_ordinary_variations_give_the_same_rows(write, variation, zipped):
+    path = write("m.maf", MAF)
+    data = VARIATIONS[variation](path.read_text()).encode()
+    path.write_bytes(gzip.compress(data) if zipped else data)
+    assert rows(path) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: b"", "is empty"),
+        (lambda data: data[:-25], "cut off"),
+        (lambda data: gzip.compress(data)[:-20], "cut off"),
+        (lambda data: data.replace(b"Reference_Allele", b"Other"), "no column Reference_Allele"),
+        (lambda data: data.replace(b"7577121", b"many"), "'many' as a position"),
+        (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_bad_files_are_refused_by_name(write, spoil, message):
+    path = write("m.maf", MAF)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(UserError, match=rf"m\.maf.*{message}"):
+        read_cohort(path)
+
+
+def test_the_allele_that_differs_is_taken(write):
+    text = "Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele1 | Tumor_Seq_Allele2\n7 | 140453136 | A | T | A\n"
+    assert rows(write("p1.maf", text)) == [("p1", 7, 140453136, "A", "T", "unknown")]
+
+
+def test_a_vcf_gives_the_rows_of_the_same_maf(vcf):
+    meta = '##INFO=<ID=CSQ,Number=.,Type=String,Description="Format: Allele|Consequence|CANONICAL">\n'
+    records = [
+        "chr7 | 140453136 | . | A | T | . | PASS | CSQ=T|stop_gained|,T|missense_variant|YES | GT | 0/1 | ./.",
+        "chr17 | 7577120 | . | CGC | C | . | PASS | CSQ=-|frameshift_variant|YES | GT | 0/1 | 0/0",
+        "chrX | 76938000 | . | A | ATTT | . | PASS | ANN=ATTT|disruptive_inframe_insertion | GT | 0/0 | 0/1",
+    ]
+    assert rows(vcf(records, "007 | NA", meta), tumours=["007", "NA"]) == ROWS
+
+
+def test_each_called_allele_of_a_line_has_its_own_consequence(vcf):
+    record = "7 | 140453136 | . | A | T,G,C | . | PASS | ANN=T|missense_variant,G|synonymous_variant | GT | 0/1/2"
+    assert [row[4:] for row in rows(vcf([record], "p"))] == [("G", "silent"), ("T", "missense")]
+
+
+@pytest.mark.parametrize(
+    ("samples", "meta", "name"),
+    [
+        ("NORMAL | TUMOR", "", "t"),
+        ("a | b", "##tumor_sample=b\n", "b"),
+        ("P1_N | P1_T", "", "P1_T"),
+        ("a | b", "##normal_sample=a\n", "b"),
+    ],
+)
+def test_the_tumour_column_is_found(vcf, samples, meta, name):
+    records = [
+        "7 | 140453136 | . | A | T | . | PASS | . | GT | 0/0 | 0/1",
+        "7 | 140453140 | . | A | T | . | PASS | . | GT | 0/1 | 0/1",
+    ]
+    assert [row[:3] for row in rows(vcf(records, samples, meta))] == [(name, 7, 140453136)]
+
+
+def test_an_unclear_tumour_column_is_asked_for(vcf):
+    with pytest.raises(UserError, match="--tumour"):
+        read_cohort(vcf(["7 | 140453136 | . | A | T | . | PASS | . | GT | 0/0 | 0/1"], "a | b"))
+
+
+def test_strelka_has_no_genotypes_and_annotators_append_columns(vcf):
+    record = "7 | 140453136 | . | A | T | . | PASS | SOMATIC | DP:AU | 9:9,9 | 9:4,4 | BRAF | 0.5"
+    assert [row[:3] for row in rows(vcf([record], "NORMAL | TUMOR | Gene | Score"))] == [("t", 7, 140453136)]
+
+
+def test_filters_and_tumour_only_rules_are_counted(vcf):
+    fields = [
+        "PASS | . | GT:AD | 0/1:50,50",
+        "weak | . | GT:AD | 0/1:50,50",
+        "PASS | POPAF=1.2 | GT:AD | 0/1:50,50",
+        "PASS | . | GT:AD | 0/1:99,1",
+    ]
+    records = [f"7 | {140453136 + n} | . | A | T | . | {rest}" for n, rest in enumerate(fields)]
+    (facts,) = inspect([vcf([*records, f"GL000192.1 | 5 | . | A | T | . | {fields[0]}"], "p")])
+    assert facts["rows_kept"] == 1
+    assert facts["rows_dropped"] == {
+        "failed the caller's filters": 1,
+        "no matched normal, and population frequency above 0.001": 1,
+        "no matched normal, and allele fraction below 0.05": 1,
+        "not on chromosomes 1 to 22, X or Y": 1,
+    }
+
+
+def test_a_vcf_that_was_never_filtered_says_so(vcf):
+    assert "never filtered" in inspect([vcf(["7 | 140453136 | . | A | T | . | . | ."])])[0]["notes"][0]
+
+
+def test_a_vcf_without_calls_still_gives_its_tumour(vcf):
+    samples = read_cohort(vcf([], "p")).samples
+    assert (samples["sample"].tolist(), samples.sequenced.tolist()) == (["p"], [True])
+
+
+def test_icgc_repeats_collapse_to_the_most_severe_consequence(write):
+    header = "icgc_mutation_id | icgc_sample_id | chromosome | chromosome_start | reference_genome_allele | mutated_to_allele | consequence_type\n"
+    lines = "".join(
+        f"MU1 | SA1 | 7 | 140453136 | A | T | {word}\n" for word in ("intron_variant", "missense_variant", "")
+    )
+    assert rows(write("ssm.tsv", header + lines)) == [("SA1", 7, 140453136, "A", "T", "missense")]
+
+
+def test_builds_are_told_from_exons_and_may_be_mixed(write):
+    plain = "chrom | pos | ref | alt\n7 | {} | A | T\n2 | {} | C | T\n"
+    old, new = (
+        write("old.tsv", plain.format(140453136, 209113112)),
+        write("new.tsv", plain.format(140753336, 208248388)),
+    )
+    assert [facts["build"] for facts in inspect([old, new])] == ["GRCh37", "GRCh38"]
+    found = rows(old, new)
+    assert [row[1:] for row in found[:2]] == [row[1:] for row in found[2:]]
+
+
+def test_an_unclear_or_contradicted_build_is_never_guessed(write):
+    unclear = write("u.tsv", "chrom | pos | ref | alt\n8 | 5500000 | A | T\n")
+    assert inspect([unclear])[0]["build"] is None
+    with pytest.raises(UserError, match="--build"):
+        read_cohort(unclear)
+    assert rows(unclear, build="GRCh37")[0][2] == 5500000
+    wrong = write(
+        "w.tsv", "chrom | pos | ref | alt | NCBI_Build\n7 | 140753336 | A | T | 37\n2 | 208248388 | C | T | 37\n"
+    )
+    with pytest.raises(UserError, match=r"says GRCh37.*fit GRCh38"):
+        read_cohort(wrong)
+
+
+def test_spectra_come_from_a_fasta_a_context_column_or_a_matrix(write):
+    calls = write("p.tsv", "chrom | pos | ref | alt\n1 | 3 | C | T\n1 | 7 | G | T\n1 | 9 | A | -\n")
+    with_context = write("c/p.tsv", "chrom | pos | ref | alt | CONTEXT\n1 | 3 | C | T | AACGT\n1 | 7 | G | T | TTGAA\n")
+    from_fasta = read_cohort(calls, fasta=write("g.fa", ">chr1\nAACGTTGAAT\n"), build="GRCh37").spectra
+    assert from_fasta.loc["p"][lambda counts: counts > 0].to_dict() == {"T[C>A]A": 1, "A[C>T]G": 1}
+    pd.testing.assert_frame_equal(read_cohort(with_context, build="GRCh37").spectra, from_fasta)
+    matrix = write("p.SBS96.all", from_fasta.T.sort_index().rename_axis("MutationType").to_csv(sep="\t"))
+    pd.testing.assert_frame_equal(read_cohort(matrix).spectra, from_fasta)
+    with pytest.raises(UserError, match="reference bases"):
+        read_cohort(calls, fasta=write("other.fa", ">chr1\nTTTTTTTTTT\n"), build="GRCh37")

@@ -1,0 +1,215 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import TINY
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import tfcancer
+from tfcancer import Plan, UserError
+from tfcancer.models import FAMILIES
+from tfcancer.serving.description import versions
+from tfcancer.splits import split
+from tfcancer.training.calibration import NEVER, calibrate
+from tfcancer.training.checkpoints import Checkpoint
+from tfcancer.training.folder import claimed
+
+QUICK = Plan("deepcna-1d", overrides={"width": 0.02, "epochs": 3, "batch_size": 16})
+
+
+@pytest.fixture(scope="module")
+def shards(cohort, tmp_path_factory):
+    return tfcancer.prepare(cohort, "deepcna-1d", tmp_path_factory.mktemp("shards") / "records")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_learns(family, trained, cohort):
+    held_out = trained(family).held_out
+    truth = cohort.samples.set_index("sample").cancer_type[held_out.index]
+    assert len(held_out) == 24
+    assert (held_out.idxmax(axis=1) == truth).mean() >= 0.6
+
+
+def test_splits_are_by_patient_and_stratified():
+    samples = pd.DataFrame({"patient": np.arange(200) // 2, "type": ["a"] * 160 + ["b"] * 40, "fold": "5"}).astype(str)
+    samples.loc[0, "fold"] = "0"
+    parts = split(samples, "type", test_folds=["0"], validation_share=0.1)
+    assert samples.type[parts.validation].value_counts().to_dict() == {"a": 16, "b": 4}
+    assert not set(samples.patient[parts.training]) & set(samples.patient[parts.validation | parts.test])
+    assert (parts.test.sum(), parts.training[1], parts.validation[1]) == (1, False, False)
+
+
+def test_test_folds_reach_no_vocabulary(cohort, tmp_path):
+    plan = Plan(overrides=TINY["fusion"], test_folds=[0])
+    others = cohort.mutations[cohort.mutations["sample"].isin(cohort.samples.query("fold != '0'")["sample"])]
+    first, second = (
+        tfcancer.network_and_data(tfcancer.prepare(one, "fusion", tmp_path / name), plan).family.tables
+        for name, one in (("all", cohort), ("without", replace(cohort, mutations=others.reset_index(drop=True))))
+    )
+    assert len(first["hotspot_sites"])
+    np.testing.assert_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--classes", "LGG"), "two classes or more"),
+        (("--classes", "LGG,GBM"), "GBM has 0"),
+        (("--label", "site"), "no column 'site'"),
+        (("--test-folds", "11"), "No sample is in fold 11"),
+        (("--preset", "paper"), "fusion has no preset"),
+    ],
+)
+def test_mistakes_end_with_status_2_and_no_output(study, tmp_path, cli, arguments, message):
+    assert message in cli("train", study, *arguments, "--out", tmp_path / "model", status=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_config_overrides_settings_and_is_validated(write):
+    assert Plan(config=write("c.yaml", "learning_rate: 1e-4\nclass_weights: balanced")).settings.learning_rate == 1e-4
+    assert Plan(config=write("c.toml", "batch_size = 8")).settings.batch_size == 8
+    with pytest.raises(UserError, match=r"c\.json.*`batch`.*batch_size"):
+        _ = Plan(config=write("c.json", '{"batch": 8}')).settings
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights_as_one_with_its_seed(shards, tmp_path, monkeypatch):
+    whole = tfcancer.train_model(shards, tmp_path, QUICK)
+    save, saved = Checkpoint.save, []
+
+    def save_and_stop(self, epoch, values):
+        save(self, epoch, values)
+        saved.append(epoch)
+        if saved == [1]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "save", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        tfcancer.train_model(shards, tmp_path, QUICK)
+    assert versions(tmp_path) == [1]
+    with pytest.raises(UserError, match=r"other .*seed.*--restart"):
+        tfcancer.train_model(shards, tmp_path, replace(QUICK, seed=1))
+    resumed = tfcancer.train_model(shards, tmp_path, QUICK)
+    assert (saved, versions(tmp_path)) == ([1, 2, 3], [1, 2])
+    np.testing.assert_equal(resumed.network.get_weights(), whole.network.get_weights())
+
+
+def test_a_nan_loss_stops_the_run_and_exports_nothing(shards, tmp_path):
+    wild = replace(QUICK, overrides=QUICK.overrides | {"optimizer": "sgd", "learning_rate": 1e30})
+    with pytest.raises(UserError, match="NaN"):
+        tfcancer.train_model(shards, tmp_path, wild)
+    assert versions(tmp_path) == []
+
+
+def test_two_runs_cannot_share_a_folder(shards, tmp_path):
+    with claimed(tmp_path, 0, restart=False), pytest.raises(UserError, match="Another run"):
+        tfcancer.train_model(shards, tmp_path, QUICK)
+
+
+def test_tensorboard_gets_scalars_settings_and_a_confusion_matrix(trained):
+    events = EventAccumulator(str(trained("charcnn").export.parent / "logs/1/train")).Reload()
+    wanted = {"loss", "validation_accuracy", "learning_rate", "tumours_per_second", "settings", "confusion_matrix_test"}
+    assert wanted <= set(events.Tags()["tensors"])
+
+
+TWO_DEVICES = """
+import sys
+import numpy as np
+import tfcancer
+from tfcancer.backend import tf
+from tfcancer.training import loop
+from tfcancer.training.devices import devices
+
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_visible_devices([], "GPU")
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+shares, stream = [], loop.training_stream
+
+def recorded(*arguments):
+    shares.extend(stream(*arguments).take(6).as_numpy_iterator())
+    return stream(*arguments)
+
+loop.training_stream = recorded
+# 17 tumours to train on and 9 to test, in batches of 8: each last batch has one, for two replicas.
+cohort = tfcancer.simulate(8).take(range(30))
+cohort.samples["fold"] = ["0" if row in (0, 1, 2, 8, 9, 10, 16, 17, 24) else "1" for row in range(30)]
+settings = {"widths": (8, 8), "epochs": 2, "batch_size": 8, "most_mutations": 20}
+trained = tfcancer.train_model(cohort, sys.argv[1], tfcancer.Plan("charcnn", overrides=settings, test_folds=[0]))
+
+assert devices().strategy.num_replicas_in_sync == 2
+assert [share["weight"].sum() for share in shares] == [4, 4, 4, 4, 1, 0]
+assert len({row for share in shares for row in share["row"][share["weight"] > 0]}) == 17
+assert all(np.isfinite(weight).all() for weight in trained.network.get_weights())
+assert sorted(trained.held_out.index) == cohort.samples.query("fold == '0'")["sample"].tolist()
+print("checked")
+"""
+
+
+def test_two_devices_with_a_last_batch_that_leaves_one_without_tumours(python, tmp_path):
+    assert python("-c", TWO_DEVICES, tmp_path).stdout == "checked\n"
+
+
+def test_two_workers_train_together_and_only_the_chief_exports(study, tmp_path, write):
+    with socket.socket() as first, socket.socket() as second:
+        for one in (first, second):
+            one.bind(("127.0.0.1", 0))
+        cluster = {"worker": [f"127.0.0.1:{one.getsockname()[1]}" for one in (first, second)]}
+    config = write("c.json", json.dumps(TINY["fusion"]))
+    command = [
+        sys.executable,
+        "-m",
+        "tfcancer.train",
+        study,
+        "--config",
+        config,
+        "--test-folds",
+        "0,1",
+        "--out",
+        tmp_path / "m",
+    ]
+    workers = [
+        subprocess.Popen(
+            command,
+            env=os.environ
+            | {"TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})},
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for index in range(2)
+    ]
+    try:
+        logs = [worker.communicate(timeout=240)[1] for worker in workers]
+    finally:
+        for worker in workers:
+            worker.kill()
+    assert [worker.returncode for worker in workers] == [0, 0], logs
+    assert ["Exported" in log for log in logs] == [True, False]
+    assert tfcancer.evaluate(tfcancer.read_cohort(study), tmp_path / "m").summary["accuracy"] > 0.8
+
+
+def test_fine_tuning_keeps_known_classes_and_adds_new_ones(trained, cohort, tmp_path):
+    parent = tfcancer.load_model(trained("fusion").export)
+    renamed = replace(cohort, samples=cohort.samples.replace({"cancer_type": {"COADREAD": "new"}}))
+    plan = Plan(start_from=parent, overrides={"epochs": 1, "learning_rate": 1e-9}, test_folds=[0, 1])
+    held_out = tfcancer.train_model(renamed, tmp_path, plan).held_out
+    assert held_out.columns.tolist() == ["LGG", "LUAD", "SKCM", "new"]
+    truth = renamed.samples.set_index("sample").cancer_type[held_out.index]
+    assert (held_out.drop(columns="new").idxmax(axis=1) == truth)[truth != "new"].mean() > 0.8
+
+
+def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_right():
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 4, (6000, 5))
+    labels = (logits + random.gumbel(size=logits.shape)).argmax(1)
+    rows = np.arange(6000)
+    scored = {"logits": 2 * logits, "label": labels, "row": rows, "kind": rows // 5995, "familiarity": np.ones(6000)}
+    common, rare = calibrate([scored], ["common", "rare"], 5)
+    called = np.exp(logits.max(1)) / np.exp(logits).sum(1) >= common.threshold
+    assert common.temperature == pytest.approx(2, rel=0.06)
+    assert np.mean(logits.argmax(1)[called] == labels[called]) == pytest.approx(0.95, abs=0.01)
+    assert rare.threshold == NEVER

@@ -1,0 +1,156 @@
+"""The experiments of the two papers, with their published figures."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tfcancer.cohort import Cohort
+from tfcancer.comparison import BASELINES
+from tfcancer.comparison.contenders import Contender
+from tfcancer.comparison.crossval import cross_validate
+from tfcancer.comparison.folds import assign_folds
+from tfcancer.comparison.results import Results, interval
+from tfcancer.errors import UserError
+from tfcancer.evaluation import plots
+from tfcancer.genome.contacts import ContactMap, by_distance_alone
+from tfcancer.outputs import staged
+from tfcancer.splits import in_folds, labels_of
+from tfcancer.tables import write_tsv
+from tfcancer.training.plan import Plan
+
+Scale = Literal["quick", "full"]
+
+CELL_LINES = {"hESC": re.compile("hesc|h1", re.IGNORECASE), "IMR90": re.compile("imr-?90", re.IGNORECASE)}
+SEEDS = (0, 1, 2)
+QUICK_GENE_STEP = 30
+QUICK: dict[str, dict[str, float]] = {
+    "deepcna": {"width": 0.25, "epochs": 6, "learning_rate": 1.5e-3, "dropout": 0.3},
+    "charcnn": {"epochs": 10, "most_mutations": 128},
+}
+TWELVE_TYPES = ("BLCA", "BRCA", "COADREAD", "GBM", "KIRC", "LGG", "LUSC", "OV", "PRAD", "SKCM", "THCA", "UCEC")
+
+# Accuracies as the papers print them. DeepCNA shows its other networks in figures only.
+_KNN = ((0.257, 0.259, 0.262, 0.265, 0.266), (0.263, 0.273, 0.283, 0.279, 0.277), (0.254, 0.259, 0.264, 0.258, 0.262))
+PUBLISHED = {
+    "2D, both": 0.574,
+    "svm, no Hi-C linear": 0.317,
+    "svm, no Hi-C poly": 0.322,
+    "svm, no Hi-C rbf": 0.275,
+    "svm, both poly": 0.284,
+    "naive-bayes, no Hi-C bernoulli": 0.161,
+    "naive-bayes, no Hi-C multinomial": 0.238,
+    "naive-bayes, no Hi-C gaussian": 0.139,
+    "naive-bayes, both multinomial": 0.163,
+    **{f"knn, no Hi-C k{k}-p{p}": value for p, row in enumerate(_KNN, 1) for k, value in enumerate(row, 3)},
+    "knn, both k5-p2": 0.232,
+    "charcnn": 0.7411,
+    "alexnet": 0.5668,
+    "resnet18": 0.6607,
+    "resnet34": 0.6769,
+}
+PUBLISHED_F_SCORES = dict(
+    zip(TWELVE_TYPES, (0.606, 0.734, 0.870, 0.606, 0.788, 0.811, 0.919, 0.743, 0.711, 0.733, 0.778, 0.593), strict=True)
+)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """`reference` is the contender that every other is set against."""
+
+    label: str
+    reference: str
+    classes: tuple[str, ...] = ()
+
+
+PAPER_NAMED = {"deepcna": Paper("primary_site", "2D, both"), "charcnn": Paper("cancer_type", "charcnn", TWELVE_TYPES)}
+
+
+def reproduce(
+    paper: str,
+    cohort: Cohort,
+    out: str | Path,
+    *,
+    hic: Sequence[ContactMap] = (),
+    genes: pd.DataFrame | None = None,
+    scale: Scale = "quick",
+    label: str | None = None,
+    test_folds: Sequence[str] = (),
+    epochs: int | None = None,
+) -> pd.DataFrame:
+    """Run a paper's experiments, write its tables and figures to `out`, and return the main table.
+
+    The quick scale has narrow networks and one split. The full scale has the published networks and schedules, and for
+    DeepCNA ten folds. `test_folds` picks the one split, at either scale.
+    """
+    about = PAPER_NAMED[paper]
+    label = label or (about.label if about.label in cohort.samples else "cancer_type")
+    classes = about.classes if set(about.classes) <= set(labels_of(cohort.samples, label)) else ()
+    ten_folds = (paper, scale) == ("deepcna", "full") and not test_folds
+    folds = assign_folds(cohort.samples, label, 10 if ten_folds else 5, classes=classes)
+    if test_folds:
+        tested = cohort.samples["sample"][in_folds(cohort.samples, test_folds)]
+        folds["fold"] = np.where(folds["sample"].isin(tested), "0", "training")
+
+    overrides = (QUICK[paper] if scale == "quick" else {}) | ({"epochs": epochs} if epochs else {})
+    plan = Plan(preset="default" if scale == "quick" else "paper", overrides=overrides)
+    gene_step = QUICK_GENE_STEP if scale == "quick" else 1
+    contenders = list(_deepcna(plan, hic, gene_step) if paper == "deepcna" else _charcnn(plan))
+    results = cross_validate(cohort, contenders, folds, out, only=() if ten_folds else ("0",), genes=genes)
+
+    table, scored = _beside_the_paper(results, about.reference), results.scored(about.reference)
+    per_class = scored.per_class()
+    if classes:
+        per_class["paper_f_score"] = per_class["class"].map(PUBLISHED_F_SCORES)
+    with staged(Path(out), overwrite=True) as folder:
+        folder.mkdir()
+        write_tsv(table, folder / "results.tsv")
+        write_tsv(per_class, folder / "classes.tsv")
+        for name, figure in (
+            ("results", plots.comparison_plot(table)),
+            ("confusion", plots.confusion_plot(scored.truth, scored.predicted, scored.classes)),
+            ("roc", plots.roc_plot(scored.truth, scored.probabilities, scored.classes)),
+        ):
+            (folder / f"{name}.png").write_bytes(plots.png(figure))
+    return table
+
+
+def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator[Contender]:
+    lines = {line: [one for one in maps if pattern.search(one.name)] for line, pattern in CELL_LINES.items()}
+    if not all(lines.values()):
+        raise UserError(
+            "DeepCNA compares two cell lines. Give --hic maps with hESC and with IMR90 in their file names."
+        )
+    choices = {"both": list(maps), "no Hi-C": [], "distance alone": list(map(by_distance_alone, maps))} | lines
+    for seed in SEEDS:
+        for name, hic in choices.items():
+            yield Contender(f"2D, {name}" + f" #{seed}" * bool(seed), replace(plan, model="deepcna-2d", seed=seed), hic)
+    for name in ("both", "no Hi-C"):
+        yield Contender(f"1D, {name}", replace(plan, model="deepcna-1d"), choices[name])
+        yield from (Contender(f"{model}, {name}", Plan(model), choices[name], gene_step) for model in BASELINES)
+
+
+def _charcnn(plan: Plan) -> Iterator[Contender]:
+    yield Contender("charcnn", replace(plan, model="charcnn"))
+    yield Contender("charcnn, plain max pooling", replace(plan, model="charcnn", overrides={**plan.overrides, "k": 1}))
+    yield from (Contender(model, replace(plan, model=model)) for model in ("alexnet", "resnet18", "resnet34"))
+
+
+def _beside_the_paper(results: Results, reference: str) -> pd.DataFrame:
+    """Seeds are averaged for each tumour, so the intervals cover the choice of tumours, and `seeds` shows the rest."""
+    runs: dict[str, list[np.ndarray]] = {}
+    for name in results.predictions:
+        runs.setdefault(name.partition(" #")[0], []).append(results.scored(name).right)
+    rows, patients = [], results.tumours.patient
+    for name, seeds in runs.items():
+        right = np.mean(seeds, 0)
+        gap = right - np.mean(runs[reference], 0)
+        each = " ".join(f"{seed.mean():.3f}" for seed in seeds) if len(seeds) > 1 else ""
+        own = (right.mean(), *interval(right, patients))
+        rows.append((name, PUBLISHED.get(name), *own, gap.mean(), *interval(gap, patients), each))
+    columns = ["model", "paper", "accuracy", "low", "high", "difference", "difference_low", "difference_high", "seeds"]
+    return pd.DataFrame(rows, columns=columns).astype({"paper": float}).round(3)

@@ -1,0 +1,106 @@
+"""Boosted trees beside the network, compiled into tensor operations. They err differently, so the blend beats both.
+
+XGBoost grows them, and only in training: an export holds plain arrays. Every tree is filled out to the same depth.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfcancer.backend import tf
+from tfcancer.errors import UserError
+from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, VIEWS
+from tfcancer.shards.schema import Batch
+from tfcancer.stored import Tables
+
+DEPTH = 3
+SPLITS = 2**DEPTH - 1
+PARAMETERS = {
+    "objective": "multi:softprob",
+    "max_depth": DEPTH,
+    "eta": 0.25,
+    "max_bin": 16,
+    "colsample_bytree": 0.15,
+    "subsample": 0.7,
+    "min_child_weight": 2,
+}
+INPUTS = {MUTATIONS_ALONE: ("genes", "mutations"), PROFILE_ALONE: ("bins", "focal", "profile")}
+INPUTS[BOTH] = INPUTS[MUTATIONS_ALONE] + INPUTS[PROFILE_ALONE]
+# A column is offered to the trees if it is clearly set in this many rows.
+FEWEST_ROWS = 30
+MOST_ROWS = 40_000
+# Thresholds are values that occur in the data. Lowered a little, no rounding error can decide a split.
+MARGIN = 1e-4
+
+
+def require_xgboost() -> Any:
+    try:
+        import xgboost
+    except ImportError as error:
+        raise UserError('boosting_rounds needs XGBoost. In the checkout, run: pip install ".[trees]"') from error
+    return xgboost
+
+
+def grow_forests(batches: Iterable[Batch], class_weights: NDArray[Any], rounds: int) -> Tables:
+    """A forest for each view that any tumour is available in."""
+    xgboost, parts = require_xgboost(), []
+    for batch in batches:
+        parts.append({name: batch[name].numpy() for name in (*INPUTS[BOTH], "label", "available")})
+        if sum(len(part["label"]) for part in parts) >= MOST_ROWS:
+            break
+    rows = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    tables = {}
+    for view in VIEWS:
+        available = rows["available"][:, view] > 0
+        features, labels = np.hstack([rows[name][available] for name in INPUTS[view]]), rows["label"][available]
+        columns = np.flatnonzero((np.abs(features) > 0.3).sum(0) >= FEWEST_ROWS)
+        if len(columns):
+            options = {"weight": class_weights[labels], "max_bin": PARAMETERS["max_bin"]}
+            data = xgboost.QuantileDMatrix(features[:, columns], labels, **options)
+            booster = xgboost.train(PARAMETERS | {"num_class": len(class_weights), "base_score": 0.5}, data, rounds)
+            tables |= {f"forest{view}_{name}": array for name, array in compiled(booster, columns).items()}
+    return tables
+
+
+def compiled(booster: Any, columns: NDArray[Any]) -> Tables:
+    """Arrays with a row for each node, in heap order, and a column for each tree, class after class in each round."""
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    features, thresholds = np.zeros((SPLITS, len(trees)), np.int16), np.zeros((SPLITS, len(trees)), np.float32)
+    leaves = np.zeros((SPLITS + 1, len(trees)), np.float16)
+    for number, tree in enumerate(trees):
+        # XGBoost keeps a leaf's value where a split's threshold would be. An early leaf becomes both its own children.
+        nodes, values = [0], tree["split_conditions"]
+        for place in range(SPLITS):
+            node = nodes[place]
+            children = tree["left_children"][node], tree["right_children"][node]
+            nodes += children if children[0] >= 0 else (node, node)
+            features[place, number], thresholds[place, number] = columns[tree["split_indices"][node]], values[node]
+        leaves[:, number] = [values[node] for node in nodes[SPLITS:]]
+    return {"features": features, "thresholds": thresholds - np.float32(MARGIN), "leaves": leaves}
+
+
+def forest_logits(features: tf.Tensor, forest: Mapping[str, NDArray[Any]], classes: int) -> tf.Tensor:
+    by_column = tf.transpose(features)
+
+    def value(place: int) -> tf.Tensor:
+        if place >= SPLITS:
+            return tf.cast(forest["leaves"][place - SPLITS][:, None], tf.float32)
+        tested = tf.gather(by_column, tf.cast(forest["features"][place], tf.int32))
+        return tf.where(tested < forest["thresholds"][place][:, None], value(2 * place + 1), value(2 * place + 2))
+
+    rounds = forest["leaves"].shape[1] // classes
+    return tf.transpose(tf.reduce_sum(tf.reshape(value(0), (rounds, classes, tf.shape(features)[0])), 0))
+
+
+def blended(logits: tf.Tensor, view: tf.Tensor, fed: Batch, tables: Tables, share: float) -> tf.Tensor:
+    """Each tumour's logits, moved by `share` towards those of its view's forest."""
+    for number in (number for number in VIEWS if f"forest{number}_leaves" in tables):
+        forest = {name: tables[f"forest{number}_{name}"] for name in ("features", "thresholds", "leaves")}
+        rows = tf.where(view == number)
+        features = tf.concat([tf.gather_nd(fed[name], rows) for name in INPUTS[number]], 1)
+        change = forest_logits(features, forest, logits.shape[1]) - tf.gather_nd(logits, rows)
+        logits = tf.tensor_scatter_nd_add(logits, rows, share * change)
+    return logits
