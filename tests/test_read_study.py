@@ -1,9 +1,12 @@
+import gzip
 import json
 
 import pandas as pd
+import pysam
 import pytest
 
 from tfcancer import UserError, read_cohort
+from tfcancer.readers.inspection import inspect
 
 MAF = "Tumor_Sample_Barcode | Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele2\n"
 BRAF = " | 7 | 140453136 | A | T\n"
@@ -106,3 +109,17 @@ def test_every_real_format_file_reads(shared, cli):
     assert len(found) == len(paths)
     assert all(one["rows_kept"] for one in found)
     assert all(one["build"] == "GRCh38" for one in found if "grch38" in one["path"])
+
+
+def test_real_files_counts_agree_with_htslib_and_with_counting_lines(shared):
+    main = {f"{prefix}{name}" for prefix in ("", "chr") for name in (*range(1, 23), "X", "Y")}
+    for facts in inspect([path for kind in ("mutations", "copy_number") for path in (shared / "formats" / kind).glob("*.*")]):
+        if facts["format"] == "VCF":
+            with pysam.VariantFile(facts["path"], drop_samples=True) as file:
+                passing = [row for row in file if set(row.filter) <= {"PASS", "Tier1", "Tier2", "Tier3", "Tier4"}]
+            faint = sum(count for reason, count in facts["rows_dropped"].items() if "no matched normal" in reason)
+            assert facts["rows_kept"] + faint == sum(len(row.alts) for row in passing if row.chrom in main), facts
+        elif facts["format"] != "gene matrix":
+            with (gzip.open if facts["path"].endswith(".gz") else open)(facts["path"], "rt") as file:
+                rows = sum(line[0] not in "#@\n" for line in file) - 1
+            assert facts["rows_kept"] + sum(facts["rows_dropped"].values()) == rows, facts

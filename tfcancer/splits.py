@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
+from tfcancer.readers.columns import SAMPLES, simplified
 
 # The label of a tumour outside the classes. It is never a class itself.
 OTHER = "OTHER"
@@ -26,6 +27,9 @@ class Split:
 
 
 def labels_of(samples: pd.DataFrame, label: str) -> pd.Series:
+    """The column is found as the readers find it: whatever its case, and under any usual name."""
+    spellings = {simplified(name): name for name in samples}
+    label = label if label in samples else spellings.get(simplified(label)) or next(iter(SAMPLES.match([label])), label)
     if label not in samples:
         raise UserError(
             f"The sample table has no column {label!r}. Give a table that has it with --samples, or name the label's "

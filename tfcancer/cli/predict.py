@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS_SHOWN = 200
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 STYLES = {"confident": "green", "uncertain": "yellow", "no_call": "dim"}
 
 
@@ -95,7 +97,7 @@ def show(table: "pd.DataFrame") -> None:
         code = row["prediction"]
         name = code if full_name(code) == code else f"{full_name(code)} ({code})"
         cells = [row["sample"], name, f"{row['probability']:.3f}" if code else "", row["call"]]
-        texts = [Text(cell) for cell in (*cells, *(row[column] for column in checked), row["reason"])]
+        texts = [Text(CONTROL.sub("?", cell)) for cell in (*cells, *(row[column] for column in checked), row["reason"])]
         texts[3].stylize(STYLES[row["call"]])
         view.add_row(*texts)
     Console().print(view)

@@ -2,15 +2,11 @@
 
 import logging
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import Build
-from tfcancer.progress import with_progress
 from tfcancer.readers.columns import GENE_MATRIX, SAMPLES
-from tfcancer.readers.detect import UnknownKindError, find_table, read_file
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.detect import UnknownKindError, find_table
 from tfcancer.readers.text import head
 
 log = logging.getLogger(__name__)
@@ -25,22 +21,24 @@ NAMES_NEEDED = {
 }
 
 
-def read_folder(folder: Path, build: Build | None, tumours: Sequence[str]) -> list[Reading]:
-    """Every file of a known kind in the folder and below. The others are named, and passed over."""
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and DATA_FILE.search(path.name)]
-    paths = [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
-    readings, passed_over = [], []
-    for path in with_progress(paths, f"Reading {len(paths):,} files"):
-        if _is_wanted(path):
-            readings.append(read_file(path, None, build, tumours))
-        else:
-            passed_over.append(path.name)
-    if not readings:
-        raise UserError(f"{folder} holds no file that tfcancer reads. Try `tfcancer inspect` on one of them.")
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or each file of a known kind in the folder and below. The others are named, and passed over."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Check the path.")
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise UserError(f"{path} is a pipe or a device, and inputs are read more than once. Save it as a file.")
+    files = [file for file in sorted(path.rglob("*")) if DATA_FILE.search(file.name) and file.is_file()]
+    files = [file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)]
+    wanted = {file: _is_wanted(file) for file in files}
+    passed_over = [file.name for file in files if not wanted[file]]
+    if not any(wanted.values()):
+        raise UserError(f"{path} holds no file that tfcancer reads. Try `tfcancer inspect` on one of them.")
     if passed_over:
         more = f" and {len(passed_over) - 8:,} more" if len(passed_over) > 8 else ""
-        log.info("%s: passed over %s%s. Name a file to have it read.", folder, ", ".join(passed_over[:8]), more)
-    return readings
+        log.info("%s: passed over %s%s. Name a file to have it read.", path, ", ".join(passed_over[:8]), more)
+    return [file for file in files if wanted[file]]
 
 
 def _is_wanted(path: Path) -> bool:

@@ -1,13 +1,12 @@
 """What each file is taken for, in plain facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.detect import UnknownKindError, read_file
-from tfcancer.readers.folders import read_folder
+from tfcancer.readers.folders import files_in
 from tfcancer.readers.hic import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading
@@ -20,23 +19,18 @@ DOMAIN_LENGTH = 100_000
 
 
 def inspect(paths: Sequence[Path], build: Build | None = None, tumours: Sequence[str] = ()) -> list[dict[str, Any]]:
-    return [_facts(reading) for path in paths for reading in _readings(path, build, tumours)]
+    return [_facts(_reading(file, build, tumours)) for path in paths for file in files_in(path)]
 
 
-def _readings(path: Path, build: Build | None, tumours: Sequence[str]) -> Iterator[Reading]:
-    if not path.exists():
-        raise UserError(f"{path} does not exist. Check the path.")
-    if path.is_dir():
-        yield from read_folder(path, build, tumours)
-    elif is_contact_file(path):
-        yield _contact_map(path, build)
-    else:
-        try:
-            yield read_file(path, None, build, tumours)
-        except UnknownKindError:
-            if (other := _headless(path, build)) is None:
-                raise
-            yield other
+def _reading(path: Path, build: Build | None, tumours: Sequence[str]) -> Reading:
+    if is_contact_file(path):
+        return _contact_map(path, build)
+    try:
+        return read_file(path, None, build, tumours)
+    except UnknownKindError:
+        if (other := _headless(path, build)) is None:
+            raise
+        return other
 
 
 def _headless(path: Path, build: Build | None) -> Reading | None:

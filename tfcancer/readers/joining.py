@@ -27,7 +27,7 @@ def join(readings: Sequence[Reading], assay: str | None, notes: Sequence[tuple[s
         return [reading for reading in readings if reading.kind == kind]
 
     def names(*kinds: str) -> set[str]:
-        return {name for kind in kinds for name in (name for reading in of(kind) for name in reading.samples)}
+        return {name for kind in kinds for reading in of(kind) for name in reading.samples}
 
     measured, listed = names("mutations", "segments", "spectra"), names("samples")
     _require_overlap(of("samples"), [reading for reading in readings if reading.kind != "samples"], measured)
@@ -40,8 +40,10 @@ def join(readings: Sequence[Reading], assay: str | None, notes: Sequence[tuple[s
     panels = {reading.format: tuple(reading.table.gene) for reading in of("panel") if reading.format not in PANELS}
     samples["assay"] = settle_assays(samples.get("assay", pd.Series("", samples.index)).fillna(""), panels, assay)
     # A panel often finds nothing, so its sample may be absent from a cohort's MAF. An exome that is absent is missing.
-    whole_cohort = any(reading.format != "VCF" and len(reading.samples) > 1 for reading in of("mutations"))
-    silent_panel = whole_cohort & ~samples.assay.isin(["", *WHOLE_ASSAYS])
+    in_tables = [
+        name for one in of("mutations") if one.format != "VCF" and len(one.samples) > 1 for name in one.samples
+    ]
+    silent_panel = samples.assay.isin(set(samples.assay[samples["sample"].isin(in_tables)]) - {"", *WHOLE_ASSAYS})
     samples["sequenced"] = samples["sample"].isin(names("mutations")) | silent_panel
 
     mutations = _mutations(of("mutations"))

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, Build
+from tfcancer.progress import with_progress
 from tfcancer.readers.assays import assay_named
 from tfcancer.readers.contexts import add_channels
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.folders import read_folder
+from tfcancer.readers.folders import files_in
 from tfcancer.readers.joining import join
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.names import as_one_tumour, join_barcodes, part_namesakes
@@ -55,15 +57,24 @@ def read_cohort(
     if assay and panel:
         raise UserError("--assay and --panel both say what was sequenced. Give one of them.")
     assay = assay_named(assay) if assay else None
-    named = {"samples": samples, "mutations": mutations, "segments": segments, "spectra": spectra}
-    inputs: list[tuple[Input, str | None]] = [(path, None) for path in dict.fromkeys(map(Path, paths))]
-    for kind, given in named.items():
-        inputs += [(one, kind) for one in ([given] if isinstance(given, str | Path | pd.DataFrame) else given)]
+    named: dict[str | None, Inputs] = {
+        "samples": samples,
+        "mutations": mutations,
+        "segments": segments,
+        "spectra": spectra,
+    }
+    sources: list[tuple[Path | pd.DataFrame, str | None]] = []
+    for kind, given in ({None: paths} | named).items():
+        for one in [given] if isinstance(given, str | Path | pd.DataFrame) else given:
+            files = [one] if isinstance(one, pd.DataFrame) else files_in(Path(one))
+            sources += [(file, kind) for file in files]
+    # A file that is named twice, or also lies in a named folder, is read once.
+    sources = list({one.resolve() if isinstance(one, Path) else id(one): (one, kind) for one, kind in sources}.values())
 
-    with ThreadPoolExecutor(2) as pool:
-        readings = [
-            one for part in pool.map(lambda pair: _read(pair[0], pair[1], build, tumours), inputs) for one in part
-        ]
+    # Decompressing and parsing release the interpreter, so a study's few large files are read side by side.
+    with ThreadPoolExecutor(2 if len(sources) < MOST_FILES_LISTED else 1) as pool:
+        started = pool.map(lambda source: _read(source[0], source[1], build, tumours), sources)
+        readings = list(with_progress(started, "Reading", len(sources)))
     # Sample tables go first: their order and their spelling of a name are the ones that the user expects.
     readings.sort(key=lambda reading: reading.kind != "samples")
     data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]
@@ -85,24 +96,20 @@ def read_cohort(
         to_grch37(reading)
     _announce(readings)
     notes = [(reading.samples[0] if len(reading.samples) == 1 else "", _summary(reading)) for reading in data]
-    return join(readings, assay, notes)
+    cohort = join(readings, assay, notes)
+    # Arrow would keep the files' text in its pool for as long as the process lives.
+    pa.default_memory_pool().release_unused()
+    return cohort
 
 
-def _read(source: Input, kind: str | None, build: Build | None, tumours: Sequence[str]) -> list[Reading]:
-    if isinstance(source, pd.DataFrame):
-        # One reader serves both, so a DataFrame may have any columns that a file may.
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, f"{kind} DataFrame")
-            source.to_csv(path, sep="\t", index=source.index.name is not None)
-            return [read_file(path, kind, build, tumours)]
-    path = Path(source)
-    if not path.exists():
-        raise UserError(f"{path} does not exist. Check the path.")
-    if not (path.is_file() or path.is_dir()):
-        raise UserError(f"{path} is a pipe or a device, and inputs are read more than once. Save it as a file.")
-    if path.is_file():
-        return [read_file(path, kind, build, tumours)]
-    return [reading for reading in read_folder(path, build, tumours) if kind in (None, reading.kind)]
+def _read(source: Path | pd.DataFrame, kind: str | None, build: Build | None, tumours: Sequence[str]) -> Reading:
+    if isinstance(source, Path):
+        return read_file(source, kind, build, tumours)
+    # One reader serves both, so a DataFrame may have any columns that a file may.
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, f"{kind} DataFrame")
+        source.to_csv(path, sep="\t", index=source.index.name is not None)
+        return read_file(path, kind, build, tumours)
 
 
 def _share_builds(readings: Sequence[Reading]) -> None:

@@ -1,6 +1,7 @@
 """What is done to variants whichever format they came in: one spelling, tumour-only filters, and no repeats."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ def passes(filters: str) -> bool:
     return set(re.split("[;,]", filters.lower())) <= PASSING
 
 
+@lru_cache(maxsize=1024)
 def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
     """The shift of position and the alleles of a MAF, or None where this is no change of plain bases."""
     if not ref or not alt:

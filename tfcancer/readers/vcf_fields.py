@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from math import nan
 
 from tfcancer.readers.consequences import severity
@@ -14,6 +15,11 @@ FRACTIONS = ("AF", "VAF", "TVAF", "FA", "VF")
 # SnpEff's fields are fixed by its specification; the others list theirs in the header.
 TRANSCRIPT_LISTS = {"CSQ": "", "vep": "", "ANN": "Allele|Annotation", "FUNCOTATION": ""}
 CONSEQUENCE_FIELD = re.compile(r"Consequence|Annotation|Gencode_\d+_variantClassification")
+
+
+@cache
+def is_population(key: str) -> bool:
+    return bool(POPULATION.fullmatch(key))
 
 
 def number(text: str) -> float:
@@ -40,11 +46,11 @@ class Annotations:
             names = [name.strip() for name in (listed[1] if listed else usual).split("|")]
             effect = next((place for place, name in enumerate(names) if CONSEQUENCE_FIELD.fullmatch(name)), 1)
             chosen = [names.index(name) for name in ("PICK", "CANONICAL") if name in names]
-            self.lists[key] = effect, chosen, [place for place, name in enumerate(names) if POPULATION.fullmatch(name)]
+            self.lists[key] = effect, chosen, [place for place, name in enumerate(names) if is_population(name)]
 
     def read(self, info: dict[str, str], ref: str, alts: list[str], allele: int) -> tuple[int, list[float]]:
         """One allele's severity, and every population frequency given for it."""
-        frequencies = [for_allele(value, allele) for key, value in info.items() if POPULATION.fullmatch(key)]
+        frequencies = [for_allele(value, allele) for key, value in info.items() if is_population(key)]
         if "POPAF" in info:
             frequencies.append(10 ** -for_allele(info["POPAF"], allele))
         key = next((key for key in self.lists if key in info), None)

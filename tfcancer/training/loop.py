@@ -73,7 +73,7 @@ def fit(
         figures["learning_rate"] = float(optimizer.learning_rate)
         if watched is not None:
             figures |= _validation_figures(scorer(watched), len(family.classes))
-        checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0].numpy() for variable in state])
+        checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0] for variable in state])
         board.scalars(figures, epoch)
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())
         log.info("Epoch %d/%d: %s", epoch, epochs, shown)

@@ -52,7 +52,7 @@ def grow_forests(batches: Iterable[Batch], class_weights: NDArray[Any], rounds: 
         if sum(len(part["label"]) for part in parts) >= MOST_ROWS:
             break
     rows = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
-    tables = {}
+    tables: Tables = {}
     for view in VIEWS:
         available = rows["available"][:, view] > 0
         features, labels = np.hstack([rows[name][available] for name in INPUTS[view]]), rows["label"][available]
