@@ -132,7 +132,9 @@ def test_germline_variants_left_in_are_never_confident(cohort, shipped):
 def test_a_type_impossible_for_the_stated_sex_is_never_confident_and_is_flagged(cohort, shipped):
     model = tfcancer.load_model()
     model.description.classes[model.description.class_names.index("LGG")].only_sex = "male"
-    table = predict(with_samples(cohort.take([GLIOMA, GLIOMA + 1]), sex=["female", "male"]), model, label="cancer_type")
+    one = cohort.take([GLIOMA])
+    tables = [predict(with_samples(one, sex=sex), model, label="cancer_type") for sex in ("female", "male")]
+    table = pd.concat(tables, ignore_index=True)
     assert table[["call", "mismatch"]].to_numpy().tolist() == [["uncertain", "yes"], ["confident", "no"]]
     assert "stated sex" in table.reason[0]
     assert {one.name for one in shipped.description.classes if one.only_sex} == {

@@ -43,7 +43,7 @@ def test_a_seed_fixes_the_order_and_each_wanted_tumour_comes_once(shards):
 def test_bucketing_puts_like_lengths_together(shards):
     from tfcancer.backend import tf
 
-    batches = source(shards, length=lambda batch: tf.strings.length(batch["sentence"])).batches(8, 1)
+    batches = source(shards, length=lambda batch: tf.strings.length(batch["sentence"])).batches(8)
     lengths = sorted(sorted(map(len, batch["sentence"])) for batch in batches.as_numpy_iterator())
     flat = np.concatenate(lengths).tolist()
     assert len(flat) == 120

@@ -1,3 +1,3 @@
-from tfcancer.cli import main
+from tfcancer.cli import run
 
-main(prog_name="tfcancer")
+run()

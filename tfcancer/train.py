@@ -1,8 +1,6 @@
 """`python -m tfcancer.train` is `tfcancer train`."""
 
-import sys
-
-from tfcancer.cli import main
+from tfcancer.cli import run
 
 if __name__ == "__main__":
-    main(["train", *sys.argv[1:]], prog_name="tfcancer")
+    run("train")

@@ -1,6 +1,8 @@
 """The command line: a thin module a command. Heavy imports wait until a command runs, so help answers at once."""
 
 import logging
+import os
+import sys
 from typing import Any
 
 import click
@@ -51,3 +53,16 @@ def main() -> None:
 
 for command in (predict, inspect, prepare, train, evaluate, crossval, reproduce, download):
     main.add_command(command)
+
+
+def run(*command: str) -> None:
+    """What the program's entry points call. `command` goes before the user's arguments."""
+    try:
+        main([*command, *sys.argv[1:]], prog_name="tfcancer")
+    except SystemExit as end:
+        # Once it has used S3, tensorflow-io aborts while its libraries unload. All output is closed by now.
+        if "tensorflow_io" in sys.modules:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(int(end.code or 0))
+        raise

@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
-from tfcancer.models.sentences import PADDING, PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
+from tfcancer.models.sentences import PADDING, PAPER_SCHEDULE, OneHot, Pack, SentenceFamily, SentenceSettings, Unpack
 from tfcancer.models.settings import Settings, Share
 from tfcancer.stored import Tables
 
@@ -84,13 +84,15 @@ class CharCnn(SentenceFamily):
     def __init__(self, settings: CharCnnSettings, tables: Tables, classes: Sequence[str]) -> None:
         super().__init__(settings, tables, classes)
         codes = keras.Input((None,), dtype="int32", name="codes")
-        present = presence(codes)
-        x = OneHot(name="one_hot")(codes)
+        packed = Pack(name="pack")(codes)
+        x, present = OneHot(name="one_hot")(packed), presence(packed)
         x = layers.Conv1D(settings.widths[0], 3, padding="same", use_bias=False, name="characters")(x) * present
         for number, width in enumerate(settings.widths, 1):
             if number > 1:
                 x, present = layers.MaxPool1D(2, name=f"pool{number - 1}")(x), present[:, ::2]
             x = shortcut_block(x, present, width, f"block{number}")
-        x = layers.Flatten()(KMaxPooling(settings.k, name="k_max")(x, present))
+        x = layers.Flatten()(KMaxPooling(settings.k, name="k_max")(*Unpack(name="unpack")(x, codes)))
+        # Maxima are large and vary little, and the dense layers barely learn from them as they are.
+        x = layers.BatchNormalization(momentum=0.9, name="k_max_norm")(x)
         logits = classifier(x, settings.hidden, settings.dropout, len(classes))
         self.network = keras.Model({"codes": codes}, logits, name="charcnn")

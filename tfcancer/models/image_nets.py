@@ -9,7 +9,7 @@ from pydantic import PositiveFloat
 
 from tfcancer.backend import keras
 from tfcancer.models.charcnn import classifier, normalised_convolution, presence, shortcut_block
-from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
+from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, Pack, SentenceFamily, SentenceSettings, Unpack
 from tfcancer.models.settings import Settings, Share
 from tfcancer.stored import Tables
 
@@ -35,7 +35,8 @@ class ImageNet(SentenceFamily):
     def __init__(self, settings: ImageNetSettings, tables: Tables, classes: Sequence[str]) -> None:
         super().__init__(settings, tables, classes)
         codes = keras.Input((None,), dtype="int32", name="codes")
-        x, present = self.convolutions(OneHot(name="one_hot")(codes), presence(codes))
+        packed = Pack(name="pack")(codes)
+        x, present = Unpack(name="unpack")(self.convolutions(OneHot(name="one_hot")(packed), presence(packed)), codes)
         length = ops.maximum(ops.sum(ops.cast(present, "float32"), 1), 1)
         x = ops.sum(ops.cast(x, "float32"), 1) / length
         logits = classifier(x, [self.scaled(units) for units in self.hidden], settings.dropout, len(classes))
@@ -45,12 +46,12 @@ class ImageNet(SentenceFamily):
         return max(1, round(channels * self.settings.width))
 
     @abstractmethod
-    def convolutions(self, x: Any, present: Any) -> tuple[Any, Any]:
-        """The last feature map, and where the sentence is in it."""
+    def convolutions(self, x: Any, present: Any) -> Any:
+        """The last feature map, with zeros between the sentences."""
 
 
 def pooled(x: Any, present: Any) -> tuple[Any, Any]:
-    return layers.MaxPool1D(3, 2, "same")(x), present[:, ::2]
+    return layers.MaxPool1D(3, 2, "same")(x) * present[:, ::2], present[:, ::2]
 
 
 class AlexNet(ImageNet):
@@ -58,19 +59,19 @@ class AlexNet(ImageNet):
     # Each convolution's channels, size and stride, and whether pooling follows.
     stages = ((96, 11, 4, True), (256, 5, 1, True), (384, 3, 1, False), (384, 3, 1, False), (256, 3, 1, True))
 
-    def convolutions(self, x: Any, present: Any) -> tuple[Any, Any]:
+    def convolutions(self, x: Any, present: Any) -> Any:
         for channels, size, stride, pools in self.stages:
             present = present[:, ::stride]
             options = {"activation": "relu", "kernel_initializer": "he_normal"}
             x = layers.Conv1D(self.scaled(channels), size, stride, "same", **options)(x) * present
             x, present = pooled(x, present) if pools else (x, present)
-        return x, present
+        return x
 
 
 class ResNet18(ImageNet):
     blocks: ClassVar[tuple[int, ...]] = (2, 2, 2, 2)
 
-    def convolutions(self, x: Any, present: Any) -> tuple[Any, Any]:
+    def convolutions(self, x: Any, present: Any) -> Any:
         present = present[:, ::2]
         x, present = pooled(ops.relu(normalised_convolution(x, self.scaled(64), 7, "stem", 2)) * present, present)
         for stage, blocks in enumerate(self.blocks):
@@ -78,7 +79,7 @@ class ResNet18(ImageNet):
                 stride = 2 if stage and not block else 1
                 present = present[:, ::stride]
                 x = shortcut_block(x, present, self.scaled(64 << stage), f"stage{stage + 1}_block{block + 1}", stride)
-        return x, present
+        return x
 
 
 class ResNet34(ResNet18):

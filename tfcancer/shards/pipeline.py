@@ -13,7 +13,7 @@ from tfcancer.shards.store import ROW
 
 SHUFFLE_BUFFER = 2048
 OPEN_SHARDS = 8
-# Tumours are sorted by length within this many batches: enough to pad little, too few to fix the batches' order.
+# Tumours are sorted by length within this many batches.
 BUCKET_WINDOW = 16
 
 
@@ -28,17 +28,20 @@ class Source:
     length: Callable[[Batch], tf.Tensor] | None = None
 
     def batches(self, size: int, seed: Any = None) -> tf.data.Dataset:
-        """One pass, in batches that carry `row` and `label`. A seed shuffles it. Where `length` is given, tumours of
-        like length share a batch."""
+        """One pass, in batches that carry `row` and `label`. A seed shuffles it, for training.
+
+        Otherwise, where `length` is given, tumours of like length share a batch. Training must not do that: length
+        follows the type, so batch normalisation would take away what tells the types apart.
+        """
         paths = tf.constant(self.files)
         files = tf.data.Dataset.from_tensor_slices(paths if seed is None else _shuffled(paths, seed))
         records = files.interleave(tf.data.TFRecordDataset, OPEN_SHARDS, block_length=8, num_parallel_calls=2)
         records = records.batch(64).map(self._keep_wanted).unbatch()
         if seed is not None:
             records = _buffered_shuffle(records, seed)
-        if self.length is None:
+        if self.length is None or seed is not None:
             return records.batch(size).map(self._parse)
-        return records.batch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size, seed))
+        return records.batch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size))
 
     def _keep_wanted(self, records: tf.Tensor) -> tf.Tensor:
         return tf.boolean_mask(records, tf.gather(self.wanted, parse(records, ROW)["row"]))
@@ -47,13 +50,10 @@ class Source:
         batch = parse(records, {**self.schema, **ROW})
         return batch | {"label": tf.gather(self.labels, batch["row"])}
 
-    def _buckets(self, window: tf.Tensor, size: int, seed: Any) -> tf.data.Dataset:
+    def _buckets(self, window: tf.Tensor, size: int) -> tf.data.Dataset:
         assert self.length is not None
         order = tf.argsort(self.length(parse(window, self.schema)), stable=True)
-        window, starts = tf.gather(window, order), tf.range(0, tf.size(window), size)
-        if seed is not None:
-            starts = _shuffled(starts, seed + tf.cast(order[0], tf.int64))
-        return tf.data.Dataset.from_tensor_slices(starts).map(lambda start: self._parse(window[start : start + size]))
+        return tf.data.Dataset.from_tensor_slices(tf.gather(window, order)).batch(size).map(self._parse)
 
 
 def _shuffled(values: tf.Tensor, seed: Any) -> tf.Tensor:
