@@ -113,7 +113,9 @@ def test_every_real_format_file_reads(shared, cli):
 
 def test_real_files_counts_agree_with_htslib_and_with_counting_lines(shared):
     main = {f"{prefix}{name}" for prefix in ("", "chr") for name in (*range(1, 23), "X", "Y")}
-    for facts in inspect([path for kind in ("mutations", "copy_number") for path in (shared / "formats" / kind).glob("*.*")]):
+    for facts in inspect(
+        [path for kind in ("mutations", "copy_number") for path in (shared / "formats" / kind).glob("*.*")]
+    ):
         if facts["format"] == "VCF":
             with pysam.VariantFile(facts["path"], drop_samples=True) as file:
                 passing = [row for row in file if set(row.filter) <= {"PASS", "Tier1", "Tier2", "Tier3", "Tier4"}]

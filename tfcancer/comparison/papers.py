@@ -27,10 +27,10 @@ Scale = Literal["quick", "full"]
 
 CELL_LINES = {"hESC": re.compile("hesc|h1", re.IGNORECASE), "IMR90": re.compile("imr-?90", re.IGNORECASE)}
 SEEDS = (0, 1, 2)
-QUICK_GENE_STEP = 30
+QUICK_GENE_STEP = 50
 QUICK: dict[str, dict[str, float]] = {
-    "deepcna": {"width": 0.25, "epochs": 6, "learning_rate": 1.5e-3, "dropout": 0.3},
-    "charcnn": {"epochs": 10, "most_mutations": 128},
+    "deepcna": {"width": 0.125, "epochs": 5, "learning_rate": 2e-3, "dropout": 0.2, "swapped_share": 0},
+    "charcnn": {"epochs": 6, "most_mutations": 96},
 }
 TWELVE_TYPES = ("BLCA", "BRCA", "COADREAD", "GBM", "KIRC", "LGG", "LUSC", "OV", "PRAD", "SKCM", "THCA", "UCEC")
 

@@ -17,7 +17,7 @@ layers, ops = keras.layers, keras.ops
 
 class CharCnnSettings(SentenceSettings):
     widths: Annotated[tuple[PositiveInt, ...], Setting(min_length=1, max_length=5)] = Setting(
-        default=(32, 64, 96, 192), description="Each block's channels. The sentence is halved between blocks."
+        default=(24, 48, 96, 128), description="Each block's channels. The sentence is halved between blocks."
     )
     k: Annotated[int, Setting(ge=1, le=16)] = Setting(
         default=8, description="Values kept by k-max pooling; 1 is plain max."
@@ -76,7 +76,7 @@ def classifier(x: Any, hidden: Sequence[int], dropout: float, classes: int) -> A
 class CharCnn(SentenceFamily):
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": CharCnnSettings(
-            epochs=24, batch_size=32, learning_rate=2e-3, weight_decay=0.05, label_smoothing=0.05, mutation_dropout=0.1
+            epochs=30, batch_size=32, learning_rate=4e-3, weight_decay=0.1, label_smoothing=0.05, mutation_dropout=0.1
         ),
         "paper": CharCnnSettings(widths=(64, 128, 256, 512), hidden=(2048, 2048), dropout=0).changed(PAPER_SCHEDULE),
     }

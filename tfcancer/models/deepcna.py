@@ -14,10 +14,10 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome import genes as annotation
-from tfcancer.genome.chromosomes import X, locus
+from tfcancer.genome.chromosomes import STRIDE, X, Y, locus
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
-from tfcancer.models.family import PER_CLASS, Family
-from tfcancer.models.profiles import values_at
+from tfcancer.models.family import PER_CLASS, Dice, Family
+from tfcancer.models.profiles import median, values_at
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.stored import Tables
@@ -30,9 +30,15 @@ class DeepCnaSettings(Settings):
         default=1, description="Multiplies every layer's channels; 1 is the paper's network."
     )
     dropout: Share = Setting(default=0.5, description="After the last hidden layer.")
-    centre: bool = Setting(default=True, description="Subtract the normal 2 copies from the input.")
+    standardise: bool = Setting(
+        default=True, description="Centre each tumour on its median and scale it by its spread, as the paper does not."
+    )
+    swapped_share: Share = Setting(
+        default=0, description="In training, the share of the genome taken from another tumour of the same type."
+    )
 
 
+DEFAULT = DeepCnaSettings(epochs=10, learning_rate=7e-4, weight_decay=0.05, label_smoothing=0.1, swapped_share=0.25)
 PAPER = DeepCnaSettings(
     steps=20_000,
     batch_size=200,
@@ -40,7 +46,7 @@ PAPER = DeepCnaSettings(
     optimizer="sgd",
     schedule="quarters",
     weight_decay=0.002,
-    centre=False,
+    standardise=False,
 )
 
 
@@ -74,6 +80,18 @@ def _without_x_offset(segments: pd.DataFrame) -> NDArray[np.float64]:
     middle = np.searchsorted(np.cumsum(length[order]), np.cumsum(totals) - totals / 2)
     medians = np.where(totals > 0, np.append(log2[order], 0)[middle], 0)
     return log2 - on_x * (medians[group] - medians[group - on_x])
+
+
+class Standardise(keras.layers.Layer):
+    """Removes ploidy and amplitude, which differ more within a type than between types."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+
+    def call(self, copies: tf.Tensor) -> tf.Tensor:
+        level = tf.maximum(median(copies[:, ::16]), 1)
+        change = copies / level - 1
+        return change / tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), 0.08)
 
 
 class HiCChannels(keras.layers.Layer):
@@ -123,11 +141,10 @@ class DeepCna(Family[DeepCnaSettings]):
         *widths, hidden = (max(1, round(width * settings.width)) for width in (*self.channels, self.hidden))
 
         copies = keras.Input((genes,), name="copies")
-        x = HiCChannels(tables, name="hic")(copies)
+        x = Standardise(name="standardise")(copies) if settings.standardise else copies
+        x = HiCChannels(tables, name="hic")(x)
         x = layers.ZeroPadding1D((0, prod(self.image) - genes), name="padding", dtype="float32")(x)
         x = layers.Reshape((*self.image, x.shape[-1]), name="image", dtype="float32")(x)
-        if settings.centre:
-            x = layers.Rescaling(1, offset=-2, name="centre", dtype="float32")(x)
         for number, width in enumerate(widths, 1):
             x = convolution(width, 3, padding="same", name=f"conv{number}_filters")(x)
             # Pooling before the ReLU computes what the paper's order does, with less work.
@@ -138,6 +155,16 @@ class DeepCna(Family[DeepCnaSettings]):
         x = layers.Dropout(settings.dropout, name="dropout")(x)
         logits = layers.Dense(len(classes), dtype="float32", name=f"fc{len(widths) + 3}_{PER_CLASS}")(x)
         self.network = keras.Model({"copies": copies}, logits, name=f"deepcna_{len(self.image)}d")
+
+    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
+        copies = batch["copies"]
+        if dice is None or not self.settings.swapped_share:
+            return {"copies": copies}
+        count, level = tf.shape(copies)[0], tf.maximum(median(copies[:, ::16]), 1)
+        mate = dice.mates(batch["label"])
+        swapped = dice.chance(2 * self.settings.swapped_share * dice.uniform(count, 1), count, Y + 1)
+        theirs = tf.gather(copies, mate) * (level / tf.gather(level, mate))
+        return {"copies": tf.where(tf.gather(swapped, self.tables["gene_loci"] // STRIDE, axis=1), theirs, copies)}
 
     @classmethod
     def _require_fit(cls, genes: int) -> None:
@@ -167,7 +194,7 @@ class DeepCna(Family[DeepCnaSettings]):
 class DeepCna1D(DeepCna):
     image, pool, channels, hidden = (32_768,), 4, (32, 64, 128, 256, 512), 4096
     presets: ClassVar[Mapping[str, Settings]] = {
-        "default": DeepCnaSettings(epochs=7, learning_rate=4e-4, weight_decay=0.05, label_smoothing=0.1),
+        "default": DEFAULT.changed({"epochs": 7, "learning_rate": 3e-4}),
         "paper": PAPER,
     }
 
@@ -175,6 +202,6 @@ class DeepCna1D(DeepCna):
 class DeepCna2D(DeepCna):
     image, pool, channels, hidden = (176, 176), 2, (32, 64, 128, 256), 1024
     presets: ClassVar[Mapping[str, Settings]] = {
-        "default": DeepCnaSettings(epochs=7, learning_rate=7e-4, weight_decay=0.05, label_smoothing=0.1),
+        "default": DEFAULT,
         "paper": PAPER,
     }

@@ -46,6 +46,12 @@ class Dice:
     def chance(self, probability: Any, *shape: Any) -> tf.Tensor:
         return self.uniform(*shape) < probability
 
+    def mates(self, labels: tf.Tensor, eligible: Any = True) -> tf.Tensor:
+        """For each tumour, another eligible one of its class in the batch; itself where there is none."""
+        count = tf.size(labels)
+        alike = tf.cast((labels[:, None] == labels) & eligible, tf.float32)
+        return tf.argmax(alike * (1 + self.uniform(count, count)) * (1 - 0.9 * tf.eye(count)), 1)
+
 
 @dataclass(frozen=True)
 class Encoder:

@@ -101,7 +101,9 @@ class Unpack(keras.layers.Layer):
         offsets = tf.range(0, tf.shape(codes)[1], stride)
         present = offsets < lengths[:, None]
         # The row's last place is always padding, and so holds zeros.
-        places = tf.where(present, (tf.cumsum(slots, exclusive=True)[:, None] + offsets) // stride, tf.shape(features)[1] - 1)
+        places = tf.where(
+            present, (tf.cumsum(slots, exclusive=True)[:, None] + offsets) // stride, tf.shape(features)[1] - 1
+        )
         return tf.gather(features[0], places), tf.cast(present, features.dtype)[..., None]
 
     def compute_output_shape(self, features_shape: tuple[Any, ...]) -> tuple[Any, Any]:

@@ -94,8 +94,7 @@ class Shifts:
     def _swap_chromosomes(self, tumours: Tumours, labels: tf.Tensor, dice: Dice) -> None:
         """Take some chromosomes from another tumour of the same type, at this tumour's own amplitude."""
         count = tumours.count
-        alike = as_float((labels[:, None] == labels) & tumours.has_profile)
-        mate = tf.argmax(alike * (1 + dice.uniform(count, count)) * (1 - 0.9 * tf.eye(count)), 1)
+        mate = dice.mates(labels, tumours.has_profile)
         swapped = dice.chance(0.6 * dice.uniform(count, 1), count, Y + 1)
         amplitude = tf.maximum(spread(tumours.bins), 0.08)
         ratio = amplitude / tf.gather(amplitude, mate)
