@@ -88,3 +88,9 @@ def test_cosmic_joins_its_sites_and_fills_its_gaps(write):
     assert cohort.samples.primary_site.tolist() == ["breast"]
     assert cohort.segments.query("chromosome == 9").copies.tolist() == [2, 5, 2]
     assert (cohort.segments.end - cohort.segments.start + 1).astype(int).sum() == LENGTHS["GRCh37"][:23].sum()
+
+
+def test_gatk_names_its_sample_in_the_header_and_joins_other_files(write):
+    table = "CONTIG | START | END | MEAN_LOG2_COPY_RATIO\n9 | 1 | 141000000 | 0.5\n"
+    cohort = read_cohort(write("a.seg", f"@RG | ID:GATKCopyNumber | SM:p1\n{table}"), write("p2.seg", table))
+    assert cohort.segments["sample"].tolist() == ["p1", "p2"]

@@ -197,3 +197,32 @@ def test_spectra_come_from_a_fasta_a_context_column_or_a_matrix(write):
     pd.testing.assert_frame_equal(read_cohort(matrix).spectra, from_fasta)
     with pytest.raises(UserError, match="reference bases"):
         read_cohort(calls, fasta=write("other.fa", ">chr1\nTTTTTTTTTT\n"), build="GRCh37")
+
+
+def test_tumours_without_a_sample_column_are_never_pooled(write, tmp_path):
+    for name in ("a", "b"):
+        write(f"{name}.maf", "Tumor_Sample_Barcode | chrom | pos | ref | alt\n__UNKNOWN__ | 7 | 140453136 | A | T\n")
+    for header in ("Patient_ID", "ID"):
+        write(
+            f"{header}.tsv",
+            f"{header} | chrom | pos | ref | mut\n{header}1 | 7 | 140453136 | A | T\n{header}2 | 7 | 140453136 | A | T\n",
+        )
+    assert sorted(row[0] for row in rows(tmp_path)) == ["ID1", "ID2", "Patient_ID1", "Patient_ID2", "a", "b"]
+
+
+def test_a_raw_vcf_does_not_bring_back_what_its_filtered_form_rejected(vcf):
+    records = ["7 | 140453136 | . | A | T | . | {} | .", "7 | 140453140 | . | A | T | . | {} | ."]
+    raw = vcf([record.format(".") for record in records], name="p.mutect2.vcf")
+    filtered = vcf([records[0].format("PASS"), records[1].format("germline")], name="p.mutect2.filtered.vcf")
+    assert [row[:3] for row in rows(raw, filtered)] == [("p", 7, 140453136)]
+
+
+@pytest.mark.parametrize("called", ["./.", "0/1"])
+def test_jointly_called_tumours_have_the_variants_that_they_have_reads_for(vcf, called):
+    record = f"7 | 140453136 | . | A | T | . | PASS | . | GT:AD | ./.:30,0 | {called}:20,10 | {called}:80,0"
+    assert [row[0] for row in rows(vcf([record], "normal | first | second"))] == ["first"]
+
+
+def test_a_mistyped_tumour_is_refused(vcf):
+    with pytest.raises(UserError, match="column typo"):
+        read_cohort(vcf(["7 | 140453136 | . | A | T | . | PASS | . | GT | 0/1"], "p"), tumours=["typo"])

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 SAMPLE = """tumor_sample_barcode tumour_sample_barcode sample_name sample sample_id icgc_sample_id sample_barcode
     tumor_sample tumour_sample tumor_id tumour_id tumor tumour gdc_aliquot gdc_aliquot_id aliquot_barcode id"""
+PATIENT = "patient patient_id bcr_patient_barcode donor donor_id icgc_donor_id case case_id individual_id"
 CHROMOSOME = "chromosome chrom chr contig seqnames"
 BUILD = "ncbi_build assembly_version genome_build build assembly grch"
 
@@ -44,23 +45,25 @@ class Layout:
 MUTATIONS = Layout(
     "mutations",
     {
-        "sample": SAMPLE.removesuffix(" id"),
+        "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
         "chromosome": CHROMOSOME,
         "position": "start_position position pos chromosome_start start start_pos",
         "ref": "reference_allele ref reference_genome_allele ref_allele reference",
-        "alt": "tumor_seq_allele2 tumour_seq_allele2 alt mutated_to_allele alt_allele variant_allele tumor_allele",
+        "alt": """tumor_seq_allele2 tumour_seq_allele2 alt mutated_to_allele alt_allele variant_allele tumor_allele var
+            mut""",
         "other_alt": "tumor_seq_allele1 tumour_seq_allele1",
         "consequence": "variant_classification consequence consequence_type one_consequence effect exonicfunc_refgene",
         "build": BUILD,
-        "filter": "filter",
-        "status": "mutation_status",
+        "filter": "filter judgement",
+        "status": "mutation_status somatic_status",
         "validation": "validation_status",
         "normal": "matched_norm_sample_barcode matched_icgc_sample_id",
         "normal_reads": "n_depth n_ref_count",
         "alt_reads": "t_alt_count mutant_allele_read_count",
         "ref_reads": "t_ref_count",
-        "fraction": "vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction",
-        "population": "gnomad_af gnomade_af gnomad_exome_af gnomadg_af exac_af max_af 1000g_af population_af pop_af",
+        "fraction": "vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq",
+        "population": """gnomad_af gnomade_af gnomad_exome_af gnomad_exome_all gnomadg_af gnomad_genome_all exac_af
+            exac_all max_af af_popmax 1000g_af population_af pop_af""",
         "context": "context ref_context flanking_bps trinucleotide_context",
         "icgc": "icgc_mutation_id",
     },
@@ -86,12 +89,12 @@ COSMIC = Layout(
 SEGMENTS = Layout(
     "segments",
     {
-        "sample": SAMPLE,
+        "sample": f"{SAMPLE} {PATIENT}",
         "chromosome": CHROMOSOME,
-        "start": "start loc_start start_pos start_bp start_position chrom_start seg_start",
-        "end": "end loc_end end_pos end_bp end_position chrom_end seg_end stop",
+        "start": "start loc_start start_pos start_bp start_position start_position_bp chrom_start seg_start",
+        "end": "end loc_end end_pos end_bp end_position end_position_bp chrom_end seg_end stop",
         "log2": """segment_mean seg_mean log2 log2_ratio logr log_ratio cnlr_median mean_log2_copy_ratio
-            log2_copy_ratio_posterior_50 log2_copy_ratio seg_median_logr seg_cn""",
+            log2_copy_ratio_posterior_50 log2_copy_ratio seg_median_logr median_logr log2_ratio_mean seg_cn""",
         "ratio": "depth_ratio",
         "copies": """total_cn copy_number total_copy_number tumour_tcn tumor_tcn modal_total_cn modal_cn tcn_em tcn cnt
             cn ntot copies""",
@@ -112,7 +115,7 @@ SAMPLES = Layout(
     "samples",
     {
         "sample": "sample sample_id " + SAMPLE.replace("tumor tumour ", ""),
-        "patient": "patient patient_id bcr_patient_barcode donor donor_id icgc_donor_id case_id individual_id",
+        "patient": PATIENT,
         "phenotype": "cosmic_phenotype_id",
         "sex": "sex gender donor_sex",
         "age": "age age_at_diagnosis diagnosis_age age_at_initial_pathologic_diagnosis age_years",

@@ -49,7 +49,7 @@ def read_file(path: Path, kind: str | None = None, build: Build | None = None, t
         return read_sample_workbook(path)
     top = head(path)
     if "\0" in top[0] + top[-1]:
-        raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that, or convert a BCF with `bcftools view`.")
+        raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that: a workbook as CSV, a BCF as a VCF.")
     if kind in (None, "mutations") and is_vcf(top):
         reading = read_vcf(path, top, tumours)
     elif kind is None and any(line.startswith(GENE_LIST) for line in top):

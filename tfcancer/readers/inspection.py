@@ -40,7 +40,7 @@ def _headless(path: Path, build: Build | None) -> Reading | None:
     if is_bed(top):
         regions = _contact_map(path, build)
         return regions if (regions.table.end - regions.table.start).mean() > DOMAIN_LENGTH else read_panel(path, build)
-    return read_panel(path) if all(len(line.split()) <= 1 for line in top) else None
+    return read_panel(path) if all(len(line.split()) <= 1 or line[0] == "#" for line in top) else None
 
 
 def _contact_map(path: Path, build: Build | None) -> Reading:

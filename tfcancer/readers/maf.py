@@ -22,7 +22,8 @@ SEQUENCED = "#sequenced_samples:"
 
 def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     reading = Reading(text.path, "mutations", "ICGC" if "icgc" in columns else "MAF")
-    cells = reading.placed_columns(text, columns)
+    # Further along, a column ID names variants, as in a VCF.
+    cells = reading.placed_columns(text, ({"sample": 0} if text.header[0].lower() == "id" else {}) | columns)
     rows = len(cells["chromosome"])
     listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
     reading.samples = list(dict.fromkeys([*(reading.samples if rows or not listed else []), *listed]))
@@ -74,13 +75,15 @@ def _variant_allele(cells: dict[str, Any]) -> Texts:
 
 def _frequencies(cells: dict[str, Any], text: TextTable) -> dict[str, NDArray[np.float64]]:
     found = {
-        name: numbers(cells[name], text.path, name, strict=False)
+        name: numbers(pc.utf8_rtrim(cells[name], "%"), text.path, name, strict=False)
         for name in ("population", "fraction", "alt_reads", "ref_reads")
         if name in cells
     }
     if "alt_reads" in found and "ref_reads" in found:
         depth = found["alt_reads"] + found["ref_reads"]
         found["fraction"] = found["alt_reads"] / np.where(depth > 0, depth, np.nan)
-    elif "fraction" in found and (found["fraction"] > 1).any():
+    elif "fraction" in found and (
+        (found["fraction"] > 1).any() or pc.any(pc.ends_with(cells["fraction"], "%")).as_py()
+    ):
         found["fraction"] = found["fraction"] / 100
     return {name: found[name] for name in ("population", "fraction") if name in found}

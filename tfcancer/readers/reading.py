@@ -18,11 +18,11 @@ from tfcancer.readers.columns import simplified
 from tfcancer.readers.text import TextTable
 from tfcancer.readers.values import categorical, chromosome_number, distinct, mapped
 
-PLACEHOLDERS = {"tumor", "tumour", "sample", "primary", "tumorsample", "tumoursample"}
+PLACEHOLDERS = {"tumor", "tumour", "sample", "primary", "unknown", "tumorsample", "tumoursample"}
 # What tools append to a sample's name to name its files.
 FILE_ENDINGS = re.compile(
     r"((^|[._-])(gz|bgz|vcf|maf|tsv|csv|txt|seg|segs|segments|segtab|cns|call|called|cncf|subclones|purple|cnv|cna|"
-    r"somatic|snvs?|indels?|filtered|pass|annotated|vep|mutect2|strelka2?|muse|mutations))+$",
+    r"somatic|snvs?|snps?|indels?|hc|varscan2?|raw|(un)?filtered|pass|annotated|vep|mutect2|strelka2?|muse|mutations))+$",
     re.IGNORECASE,
 )
 
@@ -44,6 +44,7 @@ class Reading:
     build: Build | str | None = None
     build_evidence: str = ""
     scale: str | None = None
+    unfiltered: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 

@@ -15,13 +15,13 @@ from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import head, lines
 from tfcancer.readers.values import chromosome_number
 
-BED_ROW = re.compile(r"([^\s#]+)\s+(\d+)\s+(\d+)(\s|$)")
+BED_ROW = re.compile(r"([^\s#@]+)\s+(\d+)\s+(\d+)(\s|$)")
 GTF_GENE = re.compile(r"([^\s#]+)\t[^\t]*\tgene\t(\d+)\t(\d+)\t(.*)")
 GENE_LIST = "gene_list:"
 
 
 def is_bed(top: list[str]) -> bool:
-    rows = [line for line in top if line.strip() and not line.startswith(("#", "track", "browser"))]
+    rows = [line for line in top if line.strip() and not line.startswith(("#", "@", "track", "browser"))]
     return bool(rows) and all(map(BED_ROW.match, rows[1:] or rows))
 
 

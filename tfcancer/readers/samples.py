@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tfcancer.errors import UserError
-from tfcancer.readers.columns import SAMPLES, simplified
+from tfcancer.readers.columns import MUTATIONS, SAMPLES, SEGMENTS, simplified
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import MOST_TITLE_LINES, TextTable, cells, lines
 from tfcancer.readers.values import MISSING, numbers
@@ -41,6 +41,8 @@ def read_sample_workbook(path: Path) -> Reading:
         raise UserError(f"{path} is not a whole xlsx workbook. Save it again, or as CSV.") from error
     rows = [[cell.strip() for cell in row] for row in sheet.fillna("").to_numpy().tolist()]
     for number, row in enumerate(rows[:MOST_TITLE_LINES]):
+        if {"chromosome", "start"} <= SEGMENTS.match(row).keys() or not MUTATIONS.lacks(MUTATIONS.match(row)):
+            raise UserError(f"{path} holds mutations or segments, and only sample tables may be xlsx. Save it as CSV.")
         if not SAMPLES.lacks(SAMPLES.match(row)):
             return _from_rows(path, "xlsx", row, rows[number + 1 :])
     raise UserError(f"{path} has no column `sample` on its first sheet. Name the column of samples so.")

@@ -12,7 +12,7 @@ from tfcancer.genome.chromosomes import X, locus
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import TextTable
-from tfcancer.readers.values import numbers, positions
+from tfcancer.readers.values import categorical, numbers, positions
 
 LOWEST_LOG2, HIGHEST_LOG2 = -10, 10
 # Beyond this share of overlap, a sample's rows are two profiles and not one.
@@ -31,7 +31,7 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
         raise UserError(f"{text.path} has {backwards:,} segments that end before they start. Check its columns.")
     if reading.named_after_file and (group := re.search(r"^@RG.*\tSM:([^\t\n]+)", "\n".join(text.comments), re.M)):
         reading.samples, reading.named_after_file = [group[1]], False
-        cells["sample"] = cells["sample"].rename_categories(reading.samples)
+        cells["sample"] = categorical(reading.samples, cells["sample"].codes)
 
     values = {
         name: numbers(cells[name], text.path, text.header[columns[name]])
@@ -98,6 +98,10 @@ def _by_their_values(reading: Reading, log2: NDArray[Any], copies: NDArray[Any],
         return log2, copies
     level = np.average(np.clip(values[known], -2, 6), weights=lengths[known])
     signed = bool(np.mean(values[known] < 0) > 0.02)
+    if has_log2 and 0 < values[known].min() <= values[known].max() <= 0.5 and level > 0.2:
+        raise UserError(
+            f"{reading.path} has values between 0 and 0.5 only, like allele fractions. Give the copy ratios."
+        )
     if has_log2 and not signed and 0.7 < level < 1.4:
         raise UserError(
             f"{reading.path} has values around 1 and none below 0 in its log2 column, so they may be plain ratios. "

@@ -2,12 +2,13 @@
 
 import logging
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -80,6 +81,8 @@ def read_cohort(
     data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]
     if not data:
         raise UserError("No mutations, segments or spectra were given. Name a VCF, a MAF, a segment file or a folder.")
+    if absent := set(tumours) - {name for reading in data for name in reading.samples} - {"TUMOR", "TUMOUR"}:
+        raise UserError(f"No VCF has a column {', '.join(sorted(absent))}. Check the names given to --tumour.")
     if panel:
         readings.append(read_panel(Path(panel), build))
         assay = readings[-1].format if len(readings[-1].table) <= MOST_PANEL_GENES else "exome"
@@ -87,6 +90,7 @@ def read_cohort(
         as_one_tumour(data, as_sample)
     part_namesakes(data)
     join_barcodes(readings)
+    _prefer_filtered(data)
 
     placed = [reading for reading in data if reading.kind != "spectra"]
     _share_builds(placed)
@@ -110,6 +114,18 @@ def _read(source: Path | pd.DataFrame, kind: str | None, build: Build | None, tu
         path = Path(scratch, f"{kind} DataFrame")
         source.to_csv(path, sep="\t", index=source.index.name is not None)
         return read_file(path, kind, build, tumours)
+
+
+def _prefer_filtered(readings: Sequence[Reading]) -> None:
+    """A caller's raw output often lies beside the filtered, and would bring the rejected calls back."""
+    filtered = defaultdict(list)
+    for reading in readings:
+        if reading.kind == "mutations" and not reading.unfiltered:
+            filtered[tuple(reading.samples)].append(reading)
+    for raw in (reading for reading in readings if reading.unfiltered):
+        if any(other.table.position.isin(raw.table.position).mean() > 0.5 for other in filtered[tuple(raw.samples)]):
+            raw.drop(np.ones(len(raw.table), bool), "another file has these calls filtered")
+            raw.notes = []
 
 
 def _share_builds(readings: Sequence[Reading]) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import NAMES
 
-MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "[not available]")
+MISSING = ("", ".", "-", "--", "'--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "[not available]")
 CHROMOSOMES = {name.lower(): number for number, name in enumerate(NAMES, 1)} | {"23": 23, "24": 24}
 
 

@@ -15,7 +15,7 @@ from tfcancer.readers.values import categorical
 MOST_POPULATION_FREQUENCY = 0.001
 LEAST_ALLELE_FRACTION = 0.05
 # MuSE grades its calls, and only tier 5 is thought unsound. MC3 marks amplified DNA, which is most of OV and LAML.
-PASSING = {"", ".", "pass", "na", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
+PASSING = {"", ".", "pass", "na", "__unknown__", "keep", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
 BASES = re.compile("[ACGTN]*")
 
 Texts = tuple[list[str], NDArray[Any]]

@@ -18,7 +18,7 @@ from tfcancer.readers.reading import Reading, name_from_path
 from tfcancer.readers.text import TextTable, cells
 from tfcancer.readers.values import categorical, distinct, mapped, positions
 from tfcancer.readers.variants import filter_tumour_only, passes, set_variants
-from tfcancer.readers.vcf_fields import Annotations, allele_fraction, genotype
+from tfcancer.readers.vcf_fields import Annotations, allele_fraction, genotype, with_reads
 from tfcancer.readers.vcf_samples import real_name, tumours_and_normal
 
 FIXED = {"chromosome": 0, "position": 1, "ref": 3, "alt": 4, "filter": 6, "info": 7}
@@ -46,8 +46,9 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
     reading.samples = [name or name_from_path(path) for name in names]
     if len(columns) > 1:
         reading.notes.append(f"tumour: {', '.join(tumours[:6])}; normal: {normal or 'none'}")
-    unfiltered = any("unfiltered Mutect" in line for line in text.comments)
-    if unfiltered or distinct(fields["filter"])[0] == ["."]:
+    warned = any("unfiltered Mutect" in line for line in text.comments)
+    reading.unfiltered = warned or distinct(fields["filter"])[0] == ["."]
+    if reading.unfiltered:
         reading.notes.append("never filtered: no call is marked PASS, so all were kept")
 
     passing = np.flatnonzero(reading.keep(mapped(fields["filter"], passes, bool), "failed the caller's filters"))
@@ -64,6 +65,8 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
         "fraction": np.array(fraction, float),
     }
     set_variants(reading, table, (refs, ref_codes[rows]), distinct(pa.array(alt, pa.string())))
+    if alt and all(allele.startswith("<") or "[" in allele or "]" in allele or allele == "." for allele in alt):
+        reading.notes.append("copy number and structural variants are not read from a VCF; give the caller's segments")
     filter_tumour_only(reading)
     return reading
 
@@ -105,12 +108,18 @@ def _calls(
         info = dict(item.partition("=")[::2] for item in info_text.split(";"))
         somatic = "SOMATIC" in info
         inherited = set() if somatic else genotype(dict(zip(names, normal.split(":"), strict=False))) or set()
+        if info.get("GermlineStatus", "").startswith("Germline"):
+            reading.dropped["not somatic"] += 1
+            continue
         found, reason = False, "not in the tumour's genotype"
         for tumour, sample_text in enumerate(samples):
             sample = dict(zip(names, sample_text.split(":"), strict=False))
             called = genotype(sample)
             if len(samples) == 1 and (called is None or (somatic and called == {0})):
                 called = set(range(1, len(alts) + 1))
+            elif len(samples) > 1 and (supported := with_reads(sample, len(alts))) is not None:
+                # Joint callers give every tumour the same genotype, or none, so only the reads tell them apart.
+                called = supported & (called or supported)
             for allele in sorted((called or set()) & set(range(1, len(alts) + 1))):
                 if allele in inherited:
                     reason = "also in the normal sample"

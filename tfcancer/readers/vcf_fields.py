@@ -8,9 +8,9 @@ from math import nan
 from tfcancer.readers.consequences import severity
 
 POPULATION = re.compile(
-    r"(gnomad[eg]?(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_af|af_popmax|exac_all|1000g2015aug_all", re.IGNORECASE
+    r"(gnomad[eg]?(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE
 )
-PLAIN_CONSEQUENCES = ("Variant_Classification", "Consequence", "ExonicFunc.refGene", "Func.refGene")
+PLAIN_CONSEQUENCES = ("Variant_Classification", "Consequence", "ExonicFunc.refGene", "Func.refGene", "VC", "IMPACT")
 FRACTIONS = ("AF", "VAF", "TVAF", "FA", "VF")
 # SnpEff's fields are fixed by its specification; the others list theirs in the header.
 TRANSCRIPT_LISTS = {"CSQ": "", "vep": "", "ANN": "Allele|Annotation", "FUNCOTATION": ""}
@@ -81,6 +81,12 @@ def allele_fraction(sample: dict[str, str], info: dict[str, str], allele: int, a
     # In INFO, AF is as often a cohort's frequency, so it counts only in a file without samples.
     given += [info[key] for key in FRACTIONS[bool(sample) :] if key in info]
     return for_allele(given[0], allele) if given else nan
+
+
+def with_reads(sample: dict[str, str], alts: int) -> set[int] | None:
+    """The alternative alleles that any read supports, or None where the reads are not given."""
+    reads = [number(count) for count in sample.get("AD", "").split(",")]
+    return {allele for allele in range(1, alts + 1) if reads[allele] > 0} if len(reads) == alts + 1 else None
 
 
 def genotype(sample: dict[str, str]) -> set[int] | None:

@@ -93,7 +93,7 @@ def objections(
     yield unfamiliar, "it may be a type that the model does not know"
     yield uncalibrated, "the model was not reliable enough on held-out input of this kind"
     weak = probabilities.max(1) * answer["familiarity"] < answer["threshold"]
-    yield weak & ~unfamiliar & ~uncalibrated, "the probability is too low for a confident call"
+    yield weak & ~unfamiliar & ~uncalibrated, "the probability is too low"
 
 
 def label_check(stated: pd.Series, sex: pd.Series, answer: Answer, description: Description) -> pd.DataFrame:
