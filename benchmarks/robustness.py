@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from cohorts import arguments, held_out, print_table
 import tfcancer
 from tfcancer.cohort import Cohort
 from tfcancer.genome.chromosomes import STRIDE, locus
-from tfcancer.genome.genes import exons, gene_at, genes
+from tfcancer.genome.genes import exons, find_genes, gene_at, genes
+from tfcancer.genome.panels import panel_genes
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
 from tfcancer.report.evidence import events_of, probabilities_without
 from tfcancer.serving.answers import Model
@@ -21,10 +23,11 @@ RANDOM = np.random.default_rng(0)
 GERMLINE, ARTEFACTS = ((7, 9, 38, 5, 35, 6), 0.5), ((0, 0, 1, 0, 0, 0), 0.3)
 
 
-def cut_to_panel(cohort: Cohort, size: int, named: bool) -> Cohort:
-    """A panel of genes drawn from the 3 * size that are hit in most tumours, long genes included."""
+def cut_to_panel(cohort: Cohort, size: int, named: bool, cancer_genes: bool) -> Cohort:
+    """A panel drawn from the 2 * size IMPACT genes that are hit most, or from the 3 * size of all genes that are."""
     gene = gene_at(locus(cohort.mutations.chromosome, cohort.mutations.position))
-    common = pd.Series(gene[gene >= 0]).value_counts().index[: 3 * size]
+    eligible = np.isin(gene, find_genes(panel_genes("IMPACT410"))) if cancer_genes else True
+    common = pd.Series(gene[(gene >= 0) & eligible]).value_counts().index[: (2 if cancer_genes else 3) * size]
     chosen = np.random.default_rng(size).choice(common, size, replace=False)
     samples = cohort.samples.assign(assay="own" if named else "")
     return Cohort.of(samples, cohort.mutations[np.isin(gene, chosen)], panels={"own": tuple(genes().symbol[chosen])})
@@ -48,9 +51,9 @@ def contaminated(cohort: Cohort, each: int, mix: tuple[int, ...], silent: float)
 
 
 def shifted(cohort: Cohort) -> Iterator[tuple[str, Cohort]]:
-    for size in (50, 150):
-        for named in (True, False):
-            yield f"{size} genes, {'named' if named else 'unnamed'}", cut_to_panel(cohort, size, named)
+    for cancer_genes, size, named in product((True, False), (50, 150), (True, False)):
+        name = f"{size} {'cancer' if cancer_genes else 'often mutated'} genes, {'named' if named else 'unnamed'}"
+        yield name, cut_to_panel(cohort, size, named, cancer_genes)
     for name, source, amounts in (
         ("germline variants", GERMLINE, (50, 300, 3000)),
         ("C>T artefacts", ARTEFACTS, (50, 300)),

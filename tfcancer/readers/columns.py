@@ -6,6 +6,7 @@ Headers are compared in lower case without punctuation. Where a table has two of
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 SAMPLE = """tumor_sample_barcode tumour_sample_barcode sample_name sample sample_id icgc_sample_id sample_barcode
     tumor_sample tumour_sample tumor_id tumour_id tumor tumour gdc_aliquot gdc_aliquot_id aliquot_barcode id"""
@@ -16,6 +17,11 @@ BUILD = "ncbi_build assembly_version genome_build build assembly grch"
 
 def simplified(header: str) -> str:
     return re.sub(r"[^a-z0-9]", "", header.lower())
+
+
+@lru_cache(maxsize=4)
+def _places(header: tuple[str, ...]) -> dict[str, int]:
+    return {simplified(name): place for place, name in reversed(list(enumerate(header)))}
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Layout:
 
     def match(self, header: Sequence[str]) -> dict[str, int]:
         """The column that has each meaning."""
-        places = {simplified(name): place for place, name in reversed(list(enumerate(header)))}
+        places = _places(tuple(header))
         found = {}
         for meaning, names in self.headers.items():
             known = [places[name] for name in names.replace("_", "").split() if name in places]

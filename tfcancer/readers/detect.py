@@ -1,6 +1,6 @@
 """What kind of file this is, told from its content, and the reader for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tfcancer.errors import UserError
@@ -67,20 +67,16 @@ def read_file(path: Path, kind: str | None = None, build: Build | None = None, t
 def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Layout, TextTable]:
     """The line that makes the best header, and the layout that it follows."""
     candidates = []
-    for number, line in enumerate(top):
-        if line.startswith(("##", "@")):
+    for text in _possible_headers(path, top):
+        layout = _layout_of(text.header, kind)
+        if layout is None or (layout is SAMPLES and text.delimiter == " "):
             continue
-        for delimiter in DELIMITERS:
-            # Spaces part columns only where nothing else does, and never in a comment.
-            if delimiter == " " and (line.startswith("#") or any(other in line for other in DELIMITERS[:-1])):
-                continue
-            if delimiter in line or delimiter == "\t":
-                header = cells(line, delimiter)
-                layout = _layout_of(header, kind)
-                if layout and (delimiter != " " or layout is not SAMPLES):
-                    known = len(layout.match(header))
-                    rank = (not layout.lacks(layout.match(header)), not line.startswith("#"), known, -number)
-                    candidates.append((rank, layout, TextTable(path, top, number, delimiter, header)))
+        found = layout.match(text.header)
+        whole, plain = not layout.lacks(found), not top[text.header_line].startswith("#")
+        candidates.append(((whole, plain, len(found), -text.header_line), layout, text))
+        # A title may pass for a header of one column, but not for one of several.
+        if whole and plain and len(text.header) > 2 and layout is not SAMPLES:
+            break
     if not candidates:
         raise UnknownKindError(
             f"{path} has no header that tfcancer knows{f' for {kind}' if kind else ''}. Compare it with the formats in "
@@ -91,6 +87,15 @@ def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Lay
         names = dict.fromkeys(USUAL_HEADERS.get(first := need.partition("|")[0], first) for need in lacking)
         raise UserError(f"{path} looks like a table of {layout.kind}, but has no column {', '.join(names)}. Add it.")
     return layout, _with_row_names(text)
+
+
+def _possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
+    for number, line in enumerate(top):
+        if not line.startswith(("##", "@")):
+            delimiters = [delimiter for delimiter in DELIMITERS if delimiter in line and delimiter != " "]
+            # Spaces part columns only where nothing else does, and never in a comment.
+            for delimiter in delimiters or ("\t" if line.startswith("#") else "\t "):
+                yield TextTable(path, top, number, delimiter, cells(line, delimiter))
 
 
 def _layout_of(header: list[str], kind: str | None) -> Layout | None:

@@ -107,7 +107,9 @@ def _calls(
         alts, names = alt_list.split(","), keys.split(":") if keys else []
         info = dict(item.partition("=")[::2] for item in info_text.split(";"))
         somatic = "SOMATIC" in info
-        inherited = set() if somatic else genotype(dict(zip(names, normal.split(":"), strict=False))) or set()
+        inherited = (
+            set() if somatic or not normal else genotype(dict(zip(names, normal.split(":"), strict=False))) or set()
+        )
         if info.get("GermlineStatus", "").startswith("Germline"):
             reading.dropped["not somatic"] += 1
             continue

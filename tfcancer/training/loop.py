@@ -60,7 +60,14 @@ def fit(
         began, totals = time.perf_counter(), np.zeros(2)
         numbers = range((epoch - 1) * steps_per_epoch, min(epoch * steps_per_epoch, steps))
         for _ in with_progress(numbers, f"Epoch {epoch}/{epochs}"):
-            totals += step().numpy()
+            try:
+                totals += step().numpy()
+            except tf.errors.OpError as error:
+                if isinstance(error, tf.errors.ResourceExhaustedError):
+                    raise UserError("A batch does not fit in memory. Lower batch_size with --config.") from error
+                if where.workers > 1 and "Collective" in error.message:
+                    raise UserError("Another worker stopped. Start them all again, and they will resume.") from error
+                raise
             if not isfinite(totals[0]):
                 checkpoint.path.unlink(missing_ok=True)
                 raise UserError(
