@@ -18,15 +18,15 @@ settings.register_profile(
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
-# Narrow networks that learn the simulated cohort in seconds.
+# Narrow networks. The first four learn the simulated cohort in seconds; the others only need to train and export.
 TINY = {
     "fusion": {"width": 32, "epochs": 10, "batch_size": 32, "boosting_rounds": 5},
     "deepcna-2d": {"width": 0.125, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
     "deepcna-1d": {"width": 0.06, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
-    "charcnn": {"widths": (16, 16), "hidden": (32,), "epochs": 14, "batch_size": 16, "most_mutations": 48},
-    "alexnet": {"width": 0.12, "epochs": 20, "batch_size": 16, "most_mutations": 48, "dropout": 0},
-    "resnet18": {"width": 0.12, "epochs": 14, "batch_size": 16, "most_mutations": 48},
-    "resnet34": {"width": 0.12, "epochs": 14, "batch_size": 16, "most_mutations": 48},
+    "charcnn": {"widths": (16, 24), "hidden": (), "epochs": 40, "batch_size": 16, "most_mutations": 128, "k": 2},
+    "alexnet": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},
+    "resnet18": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},
+    "resnet34": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},
 }
 
 

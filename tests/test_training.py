@@ -13,7 +13,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import tfcancer
 from tfcancer import Plan, UserError
-from tfcancer.models import FAMILIES
 from tfcancer.serving.description import versions
 from tfcancer.splits import split
 from tfcancer.training.calibration import NEVER, calibrate
@@ -28,7 +27,7 @@ def shards(cohort, tmp_path_factory):
     return tfcancer.prepare(cohort, "deepcna-1d", tmp_path_factory.mktemp("shards") / "records")
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["fusion", "deepcna-2d", "deepcna-1d", "charcnn"])
 def test_each_family_learns(family, trained, cohort):
     held_out = trained(family).held_out
     truth = cohort.samples.set_index("sample").cancer_type[held_out.index]

@@ -61,7 +61,8 @@ def normalised_convolution(x: Any, width: int, size: int, name: str, strides: in
 def shortcut_block(x: Any, present: Any, width: int, name: str, strides: int = 1) -> Any:
     """`present` is at the length of the block's output."""
     same = x.shape[-1] == width and strides == 1
-    shortcut = x if same else layers.Conv1D(width, 1, strides, use_bias=False, name=f"{name}_shortcut")(x)
+    # This is a strided convolution of size 1. Written as one, it crashes oneDNN on the packed row in bfloat16.
+    shortcut = x if same else layers.Dense(width, use_bias=False, name=f"{name}_shortcut")(x[:, ::strides])
     x = ops.relu(normalised_convolution(x, width, 3, f"{name}_first", strides)) * present
     x = normalised_convolution(x, width, 3, f"{name}_second")
     return layers.Multiply(name=name)([ops.relu(x + shortcut), present])
