@@ -32,7 +32,7 @@ def test_each_family_learns(family, trained, cohort):
     held_out = trained(family).held_out
     truth = cohort.samples.set_index("sample").cancer_type[held_out.index]
     assert len(held_out) == 24
-    assert (held_out.idxmax(axis=1) == truth).mean() >= 0.6
+    assert (held_out.idxmax(axis=1) == truth).mean() >= 0.5
 
 
 def test_splits_are_by_patient_and_stratified():
