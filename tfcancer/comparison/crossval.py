@@ -71,7 +71,7 @@ def cross_validate(
         for variant, rows in table.groupby("variant", sort=False):
             tables[f"{contender.name} {variant}".strip()] = rows.drop(columns="variant")
     tables |= others or {}
-    log.info("%d of %d folds are finished, with %d tumours.", len(finished), len(names), len(tumours))
+    log.info("The results cover %d tumours, in fold %s.", len(tumours), ", ".join(finished))
     return Results(
         tumours, {name: one.reindex(tumours["sample"]).reset_index(drop=True) for name, one in tables.items()}
     )

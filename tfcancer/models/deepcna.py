@@ -1,4 +1,4 @@
-"""DeepCNA (Yuan et al. 2018): CNNs over each gene's copy number, with a further channel for each Hi-C map."""
+"""DeepCNA: CNNs over each gene's copy number, with a further channel for each Hi-C map."""
 
 from collections.abc import Mapping, Sequence
 from math import prod

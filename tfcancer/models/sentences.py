@@ -1,4 +1,4 @@
-"""A tumour's mutations as one sentence, and sentences as character codes (Lee et al. 2022)."""
+"""A tumour's mutations as one sentence, and sentences as character codes."""
 
 import string
 from collections.abc import Sequence

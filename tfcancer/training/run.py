@@ -102,16 +102,16 @@ class _Run:
         purposes: tuple[Purpose | None, ...] = ("plain", "shifted") if final.calibration_copies else (None,)
         copies = [scorer(scorer.batches(validation, purpose, final.calibration_copies)) for purpose in purposes]
         calibration = calibrate(copies, final.kinds, len(split.classes))
-        scored = None if split.test.any() else scorer(scorer.batches(validation))
+        # Validation tumours are scored now, because a refit trains on them.
+        part, scored = "validation", scorer(scorer.batches(validation))
         if settings.refit:
             log.info("Training afresh, with the validation tumours too.")
             scorer = self._fit(final, tables, replace(source, wanted=developing), None, "refit")
         if not self.where.is_chief:
             return None
 
-        part, scored = (
-            ("validation", scored) if scored else ("test", scorer(scorer.batches(replace(source, wanted=split.test))))
-        )
+        if split.test.any():
+            part, scored = "test", scorer(scorer.batches(replace(source, wanted=split.test)))
         held_out = self._report(scored, calibration, part)
         patients = digests(self.shards.samples.patient[developing]) + digests(self.shards.samples["sample"][developing])
         patients += (plan.start_from.folder / PATIENTS).read_text().split() if plan.start_from else []
