@@ -76,5 +76,6 @@ def step_ratios(data: Path, scratch: Path) -> Iterator[tuple[str, float, str, fl
             yield "a deepcna-2d step", ours, "plain Keras", per_thousand(plain_table_2(len(split.classes)), batches)
         if name == "charcnn":
             widths = [[0, 0], [0, 10_000 - batches[0]["codes"].shape[1]]]
-            padded = batches[0] | {"codes": tf.pad(batches[0]["codes"], widths, constant_values=-1)}
+            # The network skips true padding, so the fixed length is filled with a character that it must read.
+            padded = batches[0] | {"codes": tf.maximum(tf.pad(batches[0]["codes"], widths), 0)}
             yield "charcnn steps", ours, "10,000 padded characters", per_thousand(step, [padded] * 3)
