@@ -47,10 +47,12 @@ class Dice:
         return self.uniform(*shape) < probability
 
     def mates(self, labels: tf.Tensor, eligible: Any = True) -> tf.Tensor:
-        """For each tumour, another eligible one of its class in the batch; itself where there is none."""
-        count = tf.size(labels)
-        alike = tf.cast((labels[:, None] == labels) & eligible, tf.float32)
-        return tf.argmax(alike * (1 + self.uniform(count, count)) * (1 - 0.9 * tf.eye(count)), 1)
+        """For each eligible tumour, another eligible one of its class in the batch; itself where there is none."""
+        groups = tf.where(eligible, labels, -1)
+        order = tf.argsort(groups, stable=True)
+        first, end = (tf.searchsorted(tf.gather(groups, order), groups, side) for side in ("left", "right"))
+        onwards = 1 + tf.cast(self.uniform(tf.size(labels)) * tf.cast(end - first - 1, tf.float32), tf.int32)
+        return tf.gather(order, first + (tf.math.invert_permutation(order) - first + onwards) % (end - first))
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Family(ABC, Generic[OwnSettings]):
     doubts: ClassVar[tuple[str, ...]] = ()
     # Tumours a request, where the training batch's size would be wastefully small.
     prediction_batch: ClassVar[int | None] = None
+    # Training feeds this many batches at a time, which pays where `feed` is many small operations.
+    batches_fed_together: ClassVar[int] = 1
 
     network: keras.Model
     encoder: Encoder | None = None

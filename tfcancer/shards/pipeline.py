@@ -33,18 +33,17 @@ class Source:
         Otherwise, where `length` is given, tumours of like length share a batch. Training must not do that: length
         follows the type, so batch normalisation would take away what tells the types apart.
         """
-        paths = tf.constant(self.files)
-        files = tf.data.Dataset.from_tensor_slices(paths if seed is None else _shuffled(paths, seed))
-        records = files.interleave(tf.data.TFRecordDataset, OPEN_SHARDS, block_length=8, num_parallel_calls=2)
-        records = records.batch(64).map(self._keep_wanted).unbatch()
-        if seed is not None:
-            records = _buffered_shuffle(records, seed)
+        files = tf.data.Dataset.from_tensor_slices(_shuffled(tf.constant(self.files), seed))
+        records = files.interleave(tf.data.TFRecordDataset, OPEN_SHARDS, block_length=8)
+        # `Dataset.shuffle` takes no seed that is a tensor, and each epoch needs its own for a resumed run to repeat.
+        records = records.batch(SHUFFLE_BUFFER).map(lambda buffer: self._wanted_of(buffer, seed)).prefetch(1)
         if self.length is None or seed is not None:
-            return records.batch(size).map(self._parse)
-        return records.batch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size))
+            return records.rebatch(size).map(self._parse)
+        return records.rebatch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size))
 
-    def _keep_wanted(self, records: tf.Tensor) -> tf.Tensor:
-        return tf.boolean_mask(records, tf.gather(self.wanted, parse(records, ROW)["row"]))
+    def _wanted_of(self, records: tf.Tensor, seed: Any) -> tf.Tensor:
+        places = tf.where(tf.gather(self.wanted, parse(records, ROW)["row"]))[:, 0]
+        return tf.gather(records, _shuffled(places, seed))
 
     def _parse(self, records: tf.Tensor) -> Batch:
         batch = parse(records, {**self.schema, **ROW})
@@ -57,13 +56,10 @@ class Source:
 
 
 def _shuffled(values: tf.Tensor, seed: Any) -> tf.Tensor:
+    """Without a seed, as they are."""
+    if seed is None:
+        return values
     return tf.random.experimental.stateless_shuffle(values, tf.stack([tf.cast(seed, tf.int64), 0]))
-
-
-def _buffered_shuffle(records: tf.data.Dataset, seed: Any) -> tf.data.Dataset:
-    """`Dataset.shuffle` takes no seed that is a tensor, and each epoch needs its own for a resumed run to repeat."""
-    buffers = records.batch(SHUFFLE_BUFFER).map(lambda buffer: _shuffled(buffer, seed))
-    return buffers.unbatch()
 
 
 def deal(batch: Batch, replicas: int) -> tf.data.Dataset:

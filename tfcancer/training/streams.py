@@ -1,5 +1,6 @@
 """What a network is fed: the endless training stream, and single passes for scoring."""
 
+import os
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -16,6 +17,7 @@ from tfcancer.shards.store import write_records
 from tfcancer.training.devices import Devices
 
 FOREVER = 1 << 30
+FEEDING_THREADS = min(os.cpu_count() or 1, 16)
 
 
 def encoded(family: Family[Any], source: Source, scratch: Path) -> Source:
@@ -44,12 +46,16 @@ def training_stream(
 
     def epoch(number: tf.Tensor) -> tf.data.Dataset:
         key = ((seed * where.workers + where.worker) << 16) + number + 1
-        return own.batches(size, key).enumerate().map(lambda step, batch: (tf.stack([key, step]), batch))
+        batches = own.batches(size * family.batches_fed_together, key)
+        return batches.enumerate().map(lambda step, batch: (tf.stack([key, step]), batch))
 
     def altered(key: tf.Tensor, batch: Batch) -> Batch:
         return fed(family, batch, Dice(key, "training")) | {"weight": tf.gather(weights, batch["label"])}
 
-    stream = tf.data.Dataset.range(first_epoch, FOREVER).flat_map(epoch).map(altered, num_parallel_calls=2)
+    stream = (
+        tf.data.Dataset.range(first_epoch, FOREVER).flat_map(epoch).map(altered, num_parallel_calls=FEEDING_THREADS)
+    )
+    stream = stream.flat_map(lambda batches: tf.data.Dataset.from_tensors(batches).rebatch(size))
     if where.local_replicas > 1:
         stream = stream.flat_map(lambda batch: deal(batch, where.local_replicas))
     return stream.prefetch(2 * where.local_replicas)

@@ -12,12 +12,12 @@ from tfcancer.cohort import Cohort
 from tfcancer.models.family import Dice, Encoder, Family, Purpose
 from tfcancer.models.fusion.encoding import Encode, encoded_schema
 from tfcancer.models.fusion.facts import SCHEMA, fusion_facts
-from tfcancer.models.fusion.features import NOTHING, MutationFeatures, ProfileFeatures, person_features
 from tfcancer.models.fusion.forest import blended, grow_forests, require_xgboost
-from tfcancer.models.fusion.network import BOTH, INPUTS, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
+from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.shifts import Shifts, as_float
-from tfcancer.models.fusion.tumours import Tumours
+from tfcancer.models.fusion.shifts import Shifts, with_counting_noise
+from tfcancer.models.fusion.tallies import KNOWN_PANEL, NOTHING, SMALL_PANEL, Tallies
+from tfcancer.models.fusion.tumours import Tumours, as_float
 from tfcancer.models.fusion.vocabulary import learn_tables
 from tfcancer.models.settings import Settings
 from tfcancer.shards.schema import Batch, Schema, signature
@@ -33,6 +33,10 @@ DEFAULT = FusionSettings(
     precision="float32",
 )
 READINGS = ("exome or genome", "panel", "unnamed panel or quiet exome", "small panel")
+# A panel is small if it covers less than this share of the hits in the top genes. It differs only in its calibration.
+SMALL_PANEL_REACH = 0.6
+# What `feed` gives to `loss` and `read` alone.
+BESIDE_THE_NETWORK = ("reading", "has_profile", "contaminated", "available")
 
 
 class Fusion(Family[FusionSettings]):
@@ -63,16 +67,16 @@ class Fusion(Family[FusionSettings]):
     calibration_copies = 10
     learns_other = True
     prediction_batch = 1024
+    batches_fed_together = 8
 
     def __init__(self, settings: FusionSettings, tables: Tables, classes: Sequence[str]) -> None:
         super().__init__(settings, tables, classes)
         schema = encoded_schema(tables)
-        self.encoder = Encoder(schema, Encode(tables).call)
-        self._mutations, self._profile = MutationFeatures(tables), ProfileFeatures(tables)
+        self.encoder = Encoder(schema, Encode(tables))
+        self._shifts, self._tallies = Shifts(tables, settings), Tallies(tables)
         nobody = {name: tf.zeros((0, *spec.shape[1:]), spec.dtype) for name, spec in signature(schema).items()}
-        fed = self.feed(nobody)
-        widths = {name: fed[name].shape[1] for name in INPUTS}
-        self.network = fusion_network(widths, len(classes) + 1, settings)
+        widths = {name: values.shape[1] for name, values in self.feed(nobody).items() if name not in BESIDE_THE_NETWORK}
+        self.network = fusion_network(widths, tables, len(classes) + 1, settings)
 
     @classmethod
     def schema(cls, tables: Tables) -> Schema:
@@ -94,26 +98,24 @@ class Fusion(Family[FusionSettings]):
         return learn_tables(settings, training, classes)
 
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
-        rounds = self.settings.boosting_rounds
-        return grow_forests(chain(copy("training"), copy("plain")), class_weights, rounds) if rounds else {}
+        if not self.settings.boosting_rounds:
+            return {}
+        batches = (fed | self.run(fed)["features"] for fed in chain(copy("training"), copy("plain")))
+        return grow_forests(batches, class_weights, self.settings.boosting_rounds)
 
     def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
-        tumours, training = Tumours.of(batch), dice is not None and dice.purpose == "training"
+        tumours = Tumours.of(batch)
         if dice is not None:
-            Shifts(self.tables, self.settings)(tumours, batch["label"], dice)
-        fed = self._mutations.call(tumours, batch["row"] if dice else None, dice if training else None)
-        fed |= self._profile.call(tumours) | person_features(tumours)
-        fed |= {"has_profile": tumours.has_profile, "contaminated": tumours.contaminated}
-        has_mutations = fed["reading"] != NOTHING
-        fed["available"] = as_float(
-            tf.stack([has_mutations & tumours.has_profile, has_mutations, tumours.has_profile], 1)
-        )
-        if dice is not None and not training:
-            # Calibration needs each kind of input, so a tumour that has both is also seen with either hidden.
-            both, hidden = has_mutations & tumours.has_profile, dice.uniform(tumours.count)
-            fed["reading"] = tf.where(both & (hidden < 0.2), NOTHING, fed["reading"])
-            fed["has_profile"] &= ~(both & (hidden > 0.6))
-        return fed
+            self._shifts(tumours, batch["label"], dice)
+        fed = self._tallies(tumours, batch["row"] if dice else None)
+        has_mutations, has_profile = fed["reading"] != NOTHING, tumours.has_profile
+        fed |= {"covered": tumours.covered, "bins": tumours.bins, "focal": tumours.focal}
+        fed |= {"share": tumours.share[:, None], "age": tumours.age[:, None], "sex": tf.one_hot(tumours.sex - 1, 2)}
+        fed |= {"has_profile": has_profile, "contaminated": tumours.contaminated}
+        fed["available"] = as_float(tf.stack([has_mutations & has_profile, has_mutations, has_profile], 1))
+        if dice is None:
+            return fed
+        return with_counting_noise(fed, dice) if dice.purpose == "training" else _partly_hidden(fed, dice)
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         available = fed["available"]
@@ -133,15 +135,25 @@ class Fusion(Family[FusionSettings]):
         view = tf.where(has_profile, tf.where(has_mutations, BOTH, PROFILE_ALONE), MUTATIONS_ALONE)
         genome = tf.gather(tf.reduce_mean(outputs["genome"], 1), view, batch_dims=1)
         if self.settings.boosting_rounds:
-            genome = blended(genome, view, fed, self.tables, self.settings.forest_share)
+            genome = blended(genome, view, outputs["features"], self.tables, self.settings.forest_share)
         without_sex = genome + outputs["age"]
         logits = without_sex + outputs["sex"]
         contaminated = (tf.reduce_mean(outputs["contaminated"], 1) > 0) & has_mutations
-        bare = (fed["calls"] == 0) & ~has_profile
+        bare = (fed["calls"][:, 0] == 0) & ~has_profile
+        is_small = (fed["reading"] == KNOWN_PANEL) & (outputs["features"]["reach"] < SMALL_PANEL_REACH)
         return {
             "logits": logits[:, :-1],
             "logits_without_sex": without_sex[:, :-1],
             "familiarity": 1 - tf.nn.softmax(logits)[:, -1],
-            "kind": 2 * fed["reading"] + tf.cast(has_profile, tf.int32),
+            "kind": 2 * tf.where(is_small, SMALL_PANEL, fed["reading"]) + tf.cast(has_profile, tf.int32),
             "doubt": tf.where(bare, 1, tf.where(contaminated, 2, 0)),
         }
+
+
+def _partly_hidden(fed: Batch, dice: Dice) -> Batch:
+    """Calibration needs each kind of input, so a tumour that has both is also seen with either hidden."""
+    both, hidden = fed["available"][:, BOTH] > 0, dice.uniform(tf.size(fed["reading"]))
+    return fed | {
+        "reading": tf.where(both & (hidden < 0.2), NOTHING, fed["reading"]),
+        "has_profile": fed["has_profile"] & ~(both & (hidden > 0.6)),
+    }

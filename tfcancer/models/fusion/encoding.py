@@ -1,13 +1,11 @@
 """Plain variants and segments to the model's own terms. Nothing here is random, so training does it once."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcancer.backend import keras, tf
+from tfcancer.backend import tf
 from tfcancer.genome.chromosomes import STRIDE, X
 from tfcancer.genome.spectra import CHANNELS, COMPLEMENT, GENOME_TO_EXOME, SUBSTITUTIONS
 from tfcancer.models.fusion.facts import NOT_SEQUENCED, PANEL
@@ -19,7 +17,8 @@ from tfcancer.stored import Tables
 # insertions of 1 and more.
 SUBSTITUTION_CHANGES, CHANGES = 12, 17
 # A variant's effect.
-UNKNOWN, SILENT, ALTERING, TRUNCATING = range(4)
+EFFECT_COUNT = 4
+UNKNOWN, SILENT, ALTERING, TRUNCATING = range(EFFECT_COUNT)
 EFFECTS = {"silent": SILENT, "noncoding": SILENT, "missense": ALTERING, "inframe": ALTERING, "frameshift": ALTERING}
 EFFECTS |= {"nonsense": TRUNCATING, "splice": TRUNCATING}
 # A tumour's assay.
@@ -44,13 +43,14 @@ class Variants(NamedTuple):
     allele: Any
 
     def where(self, kept: Any) -> "Variants":
-        return Variants(*tf.unstack(tf.gather(tf.stack(self), tf.where(kept)[:, 0], axis=1), len(self)))
+        places = tf.where(kept)[:, 0]
+        return Variants(*(tf.gather(field, places) for field in self))
 
-    def count(self, tumours: Any, weights: Any = 1, column: Any = 0, columns: int = 1) -> tf.Tensor:
-        """A tumours-by-columns matrix of the variants' summed weights."""
-        weights = tf.broadcast_to(tf.cast(weights, tf.float32), tf.shape(self.owner))
-        sums = tf.math.unsorted_segment_sum(weights, self.owner * columns + column, tumours * columns)
-        return tf.reshape(sums, (-1, columns))
+    def tally(self, tumours: Any, column: Any, columns: int, counted: Any = True) -> tf.Tensor:
+        """A tumours-by-columns matrix of how many of the `counted` variants fall in each column."""
+        cells = tf.where(counted, self.owner * columns + column, -1)
+        sums = tf.math.unsorted_segment_sum(tf.ones_like(cells, tf.float32), cells, tumours * columns)
+        return tf.reshape(sums, (tumours, columns))
 
 
 def coded(words: tf.Tensor, codes: dict[str, int], otherwise: int) -> tf.Tensor:
@@ -76,7 +76,7 @@ def _change_of_bases() -> NDArray[np.int32]:
     return table.ravel()
 
 
-def locate(facts: Batch, tables: Mapping[str, NDArray[Any]]) -> tuple[Variants, tf.Tensor]:
+def locate(facts: Batch, tables: Tables) -> tuple[Variants, tf.Tensor]:
     """The variants in the territory, with hotspots where the tables know any, and their loci."""
     loci = tensor_locus(facts["variant_chromosome"], facts["variant_position"])
     starts = tf.cumsum(tf.cast(tables["exon_steps"], tf.int64))
@@ -153,19 +153,17 @@ def encoded_schema(tables: Tables) -> Schema:
     }
 
 
-class Encode(keras.layers.Layer):
+class Encode:
     """Facts to `encoded_schema`. `covered` is over the key genes, and `share` is the part of an exome sequenced."""
 
-    def __init__(self, tables: Tables, **kwargs: Any) -> None:
-        super().__init__(dtype="float32", **kwargs)
-        # Read-only, so that Keras does not wrap the tables as state to track.
-        self.tables = MappingProxyType(tables)
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
 
-    def call(self, facts: Batch) -> Batch:
+    def __call__(self, facts: Batch) -> Batch:
         tables, tumours = self.tables, tf.size(facts["sex"])
         sees_mutations, sees_profiles, sees_spectra = (bool(seen) for seen in tables["inputs_seen"])
         variants, _ = locate(facts, tables)
-        coding = tf.cast(variants.count(tumours)[:, 0], tf.int32)
+        coding = tf.cast(variants.tally(tumours, 0, 1)[:, 0], tf.int32)
         assay = coded(facts["assay"], ASSAYS, UNNAMED)
         assay = tf.where((assay == UNNAMED) & (facts["variant_count"] >= 200 + 10 * coding), GENOME, assay)
         covered, share = self._coverage(facts["panel"], assay)

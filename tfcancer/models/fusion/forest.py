@@ -95,12 +95,12 @@ def forest_logits(features: tf.Tensor, forest: Mapping[str, NDArray[Any]], class
     return tf.transpose(tf.reduce_sum(tf.reshape(value(0), (rounds, classes, tf.shape(features)[0])), 0))
 
 
-def blended(logits: tf.Tensor, view: tf.Tensor, fed: Batch, tables: Tables, share: float) -> tf.Tensor:
+def blended(logits: tf.Tensor, view: tf.Tensor, features: Batch, tables: Tables, share: float) -> tf.Tensor:
     """Each tumour's logits, moved by `share` towards those of its view's forest."""
     for number in (number for number in VIEWS if f"forest{number}_leaves" in tables):
         forest = {name: tables[f"forest{number}_{name}"] for name in ("features", "thresholds", "leaves")}
         rows = tf.where(view == number)
-        features = tf.concat([tf.gather_nd(fed[name], rows) for name in INPUTS[number]], 1)
-        change = forest_logits(features, forest, logits.shape[1]) - tf.gather_nd(logits, rows)
+        theirs = tf.concat([tf.gather_nd(features[name], rows) for name in INPUTS[number]], 1)
+        change = forest_logits(theirs, forest, logits.shape[1]) - tf.gather_nd(logits, rows)
         logits = tf.tensor_scatter_nd_add(logits, rows, share * change)
     return logits

@@ -5,34 +5,35 @@ from typing import Any
 
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
+from tfcancer.models.fusion.features import AgeFeatures, MutationFeatures, ProfileFeatures
 from tfcancer.models.fusion.settings import FusionSettings
+from tfcancer.stored import Tables
 
 layers, ops = keras.layers, keras.ops
 
 # The head answers once for each view. Training all three on every tumour keeps either branch from idling behind the
 # other, and costs little because the branches run once.
 VIEWS = BOTH, MUTATIONS_ALONE, PROFILE_ALONE = range(3)
-INPUTS = ("genes", "callset", "mutations", "bins", "focal", "profile", "sex", "age")
 # Sex and age have few weights, which must grow large. Scaling their inputs lets them do so in a short run.
 SEX_GAIN, AGE_GAIN = 8.0, 3.0
 
 
-def fusion_network(widths: Mapping[str, int], outputs: int, settings: FusionSettings) -> keras.Model:
+def fusion_network(widths: Mapping[str, int], tables: Tables, outputs: int, settings: FusionSettings) -> keras.Model:
     """Outputs `genome` (tumours, members, views, classes), what `sex` and `age` add to any of those, and for each
-    member the logit that the calls are `contaminated`."""
+    member the logit that the calls are `contaminated`; and the `features` that those were computed from."""
     inputs = {name: keras.Input((width,), name=name) for name, width in widths.items()}
-    genome, contaminated = zip(
-        *(_member(inputs, outputs, settings, f"m{n}") for n in range(settings.members)), strict=True
-    )
+    features = MutationFeatures(tables)(inputs) | ProfileFeatures(tables)(inputs)
+    members = [_member(features, outputs, settings, f"m{number}") for number in range(settings.members)]
+    genome, contaminated = zip(*members, strict=True)
 
-    def offset(name: str, gain: float) -> Any:
+    def offset(name: str, x: Any) -> Any:
         options = {"use_bias": False, "kernel_initializer": "zeros", "dtype": "float32"}
-        return layers.Dense(outputs, name=f"{name}_{PER_CLASS}", **options)(inputs[name] * gain)
+        return layers.Dense(outputs, name=f"{name}_{PER_CLASS}", **options)(x)
 
     results = {"genome": ops.stack(genome, 1), "contaminated": ops.concatenate(contaminated, 1)}
-    return keras.Model(
-        inputs, results | {"sex": offset("sex", SEX_GAIN), "age": offset("age", AGE_GAIN)}, name="fusion"
-    )
+    results["sex"] = offset("sex", inputs["sex"] * SEX_GAIN)
+    results["age"] = offset("age", AgeFeatures()(inputs["age"]) * AGE_GAIN)
+    return keras.Model(inputs, results | {"features": features}, name="fusion")
 
 
 def _member(inputs: Mapping[str, Any], outputs: int, settings: FusionSettings, name: str) -> tuple[Any, Any]:

@@ -1,4 +1,4 @@
-"""An encoded batch in the form that shifts and features work on, with the look-ups that both need."""
+"""An encoded batch in the form that shifts and tallies work on, with the look-ups that both need."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcancer.backend import tf
+from tfcancer.backend import keras, tf
 from tfcancer.genome.chromosomes import STRIDE
 from tfcancer.models.fusion.encoding import Variants
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.stored import Tables
+
+# A flatter profile than this is noise, and is not scaled up further.
+LEAST_SPREAD = 0.08
 
 
 @dataclass
@@ -44,6 +47,10 @@ class Tumours:
         return tf.gather(values, self.variants.owner)
 
 
+def as_float(values: Any) -> tf.Tensor:
+    return tf.cast(values, tf.float32)
+
+
 def key_places(tables: Tables) -> NDArray[np.int32]:
     """Each gene's place among the key genes. Every other gene has the place after the last."""
     places = np.full(len(tables["gene_symbols"]), len(tables["key_genes"]), np.int32)
@@ -65,6 +72,7 @@ def chromosomes(loci: NDArray[np.int64]) -> NDArray[np.int32]:
     return (loci // STRIDE).astype(np.int32)
 
 
-def spread(bins: tf.Tensor) -> tf.Tensor:
+def spread(bins: Any) -> Any:
     """How far a profile strays from its level. Dividing by it removes purity and the platform's compression."""
-    return tf.sqrt(tf.reduce_mean(tf.minimum(tf.square(bins), 1), 1, keepdims=True))
+    ops = keras.ops
+    return ops.sqrt(ops.mean(ops.minimum(ops.square(bins), 1), 1, keepdims=True))
