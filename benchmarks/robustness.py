@@ -15,7 +15,8 @@ from tfcancer.genome.chromosomes import STRIDE, locus
 from tfcancer.genome.genes import exons, find_genes, gene_at, genes
 from tfcancer.genome.panels import panel_genes
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
-from tfcancer.report.evidence import events_of, probabilities_without
+from tfcancer.report.events import events_of
+from tfcancer.report.removal import probabilities_without
 from tfcancer.serving.answers import Model
 
 RANDOM = np.random.default_rng(0)
@@ -81,15 +82,13 @@ def swaps(cohort: Cohort, model: Model) -> str:
 def faithfulness(cohort: Cohort, model: Model) -> str:
     """The fall in the predicted type's probability without its three strongest events, and without three at random."""
     cohort = cohort.take(RANDOM.permutation(len(cohort))[:300])
-    table = tfcancer.predict(cohort, model)
-    falls = []
-    for number, findings in enumerate(tfcancer.explain(cohort, model)):
-        tumour, place = cohort.take([number]), model.description.class_names.index(table.prediction[number])
-        events = events_of(tumour, model.description)
+    falls, events = [], events_of(cohort, model.description)
+    for tumour, findings in enumerate(tfcancer.explain(cohort, model)):
         names = [one.name for one in findings.types[0].evidence_for[:3]]
-        top = [event for event in events if event.name in names]
-        at_random = [events[index] for index in RANDOM.permutation(len(events))[: len(top)]]
-        falls.append(table.probability[number] - probabilities_without(tumour, [top, at_random], model)[:, place])
+        top = [event for event in events[tumour] if event.name in names]
+        at_random = [events[tumour][index] for index in RANDOM.permutation(len(events[tumour]))[: len(top)]]
+        left = probabilities_without(cohort, [(tumour, top), (tumour, at_random)], model)
+        falls.append(findings.probability - left[:, model.description.class_names.index(findings.prediction)])
     top_fall, random_fall = np.mean(falls, 0)
     return (
         f"Mean fall in probability: {top_fall:.3f} without the top evidence, {random_fall:.3f} without random events."

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import tfcancer
 from tfcancer import Cohort
-from tfcancer.report.evidence import events_of
+from tfcancer.report.events import events_of
 from tfcancer.report.writing import page_names
 
 HOSTILE = "../<script>alert(1)</script>"
@@ -41,9 +41,23 @@ def test_a_focal_event_is_named_after_its_gene(cohort, shipped):
     segments = pd.concat(
         [one.segments.query("chromosome != 7"), seven.assign(chromosome=7, sample=one.samples["sample"][0])]
     )
-    assert "amplification of EGFR" in [
-        event.name for event in events_of(Cohort.of(one.samples, None, segments), shipped.description)
-    ]
+    (events,) = events_of(Cohort.of(one.samples, None, segments), shipped.description)
+    assert "amplification of EGFR" in [event.name for event in events]
+
+
+def test_a_tumour_is_explained_alike_whatever_else_is_in_the_cohort(cohort, shipped):
+    some = cohort.take([95, 31, 0, 62])
+    absolute = some.segments["sample"] == some.samples["sample"][1]
+    segments = some.segments.assign(
+        log2=some.segments.log2.mask(absolute), copies=(2 * 2**some.segments.log2)[absolute]
+    )
+    some = Cohort.of(some.samples, some.mutations[some.mutation_counts[0] :], segments[:-46])
+    for row, together in enumerate(tfcancer.explain(some, shipped)):
+        (alone,) = tfcancer.explain(some.take([row]), shipped)
+        assert (together.missing, together.spectrum) == (alone.missing, alone.spectrum)
+        weights = [{one.name: one.weight for one in found.types[0].evidence_for} for found in (together, alone)]
+        assert weights[0]
+        assert weights[0] == pytest.approx(weights[1], abs=0.01)
 
 
 def test_page_names_are_safe_and_distinct():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tfcancer.preparation import prepare as prepare
     from tfcancer.readers.hic import read_hic as read_hic
     from tfcancer.readers.study import read_cohort as read_cohort
-    from tfcancer.report.findings import explain as explain
+    from tfcancer.report.explaining import explain as explain
     from tfcancer.report.writing import write_reports as write_reports
     from tfcancer.serving.answers import load_model as load_model
     from tfcancer.shards.store import open_shards as open_shards
@@ -37,7 +37,7 @@ _MODULES = {
     "assign_folds": "comparison.folds",
     "cross_validate": "comparison.crossval",
     "evaluate": "evaluation.run",
-    "explain": "report.findings",
+    "explain": "report.explaining",
     "load_model": "serving.answers",
     "network_and_data": "training.parts",
     "open_shards": "shards.store",

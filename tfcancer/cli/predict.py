@@ -67,7 +67,7 @@ def predict(
         logging.getLogger(__name__).info("This model was trained on SIMULATED tumours: its calls mean nothing.")
     table = prediction.predict(cohort, loaded, **beliefs)
     if report or as_json:
-        from tfcancer.report.findings import explain
+        from tfcancer.report.explaining import explain
         from tfcancer.report.writing import write_reports
 
         findings = explain(cohort, loaded, table)

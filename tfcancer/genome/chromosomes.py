@@ -44,6 +44,19 @@ def locus(chromosome: ArrayLike, position: ArrayLike) -> NDArray[np.int64]:
     return np.asarray(chromosome, np.int64) * STRIDE + np.asarray(position, np.int64)
 
 
+def arm_of(loci: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Twice the chromosome's number for its p arm, and one more for its q arm."""
+    return np.asarray(2 * (loci // STRIDE) + (loci % STRIDE > CENTROMERES[loci // STRIDE]))
+
+
+def around(grid: NDArray[np.int64], loci: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
+    """For each locus, its nearest place in a sorted grid, with those up to `steps` away. That place also stands in for
+    any on another chromosome."""
+    nearest = np.searchsorted((grid[:-1] + grid[1:]) // 2, loci)
+    places = np.clip(nearest[:, None] + np.arange(-steps, steps + 1), 0, len(grid) - 1)
+    return np.where(grid[places] // STRIDE == (loci // STRIDE)[:, None], places, nearest[:, None])
+
+
 def containing_interval(starts: NDArray[Any], ends: NDArray[Any], loci: NDArray[Any]) -> NDArray[np.int64]:
     """For each locus, the index of the sorted, disjoint, inclusive interval that holds it, or -1."""
     if len(starts) == 0:

@@ -29,11 +29,21 @@ def exons() -> pd.DataFrame:
     return pd.read_parquet(DATA / "exons.parquet")
 
 
+def middles(regions: pd.DataFrame) -> NDArray[np.int64]:
+    """The locus in the middle of each row, which has a chromosome, a start and an end."""
+    return locus(regions.chromosome, (regions.start + regions.end) // 2)
+
+
 def gene_at(loci: NDArray[np.int64]) -> NDArray[np.int64]:
     """The row of `genes` whose coding sequence holds each locus, or -1."""
-    table = exons()
-    exon = containing_interval(table.start.to_numpy(), table.end.to_numpy(), loci)
-    return np.where(exon >= 0, table.gene.to_numpy()[exon], -1)
+    starts, ends, gene = _exon_columns()
+    exon = containing_interval(starts, ends, loci)
+    return np.where(exon >= 0, gene[exon], -1)
+
+
+@cache
+def _exon_columns() -> list[NDArray[np.int64]]:
+    return [exons()[name].to_numpy() for name in ("start", "end", "gene")]
 
 
 def in_territory(loci: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -14,10 +14,10 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome import genes as annotation
-from tfcancer.genome.chromosomes import STRIDE, X, Y, locus
+from tfcancer.genome.chromosomes import STRIDE, X, Y
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
 from tfcancer.models.family import PER_CLASS, Dice, Family
-from tfcancer.models.profiles import median, values_at
+from tfcancer.models.profiles import median, segment_places, values_at
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.stored import Tables
@@ -65,8 +65,7 @@ def gene_copies(cohort: Cohort, loci: NDArray[np.int64]) -> NDArray[np.float32]:
     # Rounded as the shards store them, so that prediction sees exactly what training did.
     copies = copies.astype(np.float16).astype(np.float32)
 
-    places = {f"segment_{column}": segments[column].to_numpy(np.int32) for column in ("chromosome", "start", "end")}
-    matrix = values_at(loci, places | {"segment_count": cohort.segment_counts.astype(np.int32)}, copies).numpy()
+    matrix = values_at(loci, segment_places(cohort), copies).numpy()
     return np.where(np.isnan(matrix), np.float32(2), matrix)
 
 
@@ -175,7 +174,7 @@ class DeepCna(Family[DeepCnaSettings]):
     def reference(cls, genes: pd.DataFrame | None, maps: Sequence[ContactMap]) -> Tables:
         genes = annotation.genes() if genes is None else genes
         cls._require_fit(len(genes))
-        loci = np.sort(locus(genes.chromosome, (genes.start + genes.end) // 2))
+        loci = np.sort(annotation.middles(genes))
         return {"gene_loci": loci} | neighbour_operator(maps, loci)
 
     @classmethod

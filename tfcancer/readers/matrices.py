@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import STRIDE, locus
-from tfcancer.genome.genes import find_genes, genes
+from tfcancer.genome.chromosomes import STRIDE
+from tfcancer.genome.genes import find_genes, genes, middles
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.reading import Reading
@@ -37,8 +37,7 @@ def read_gene_matrix(text: TextTable, columns: dict[str, int]) -> Reading:
     reading.keep((rows >= 0) | (np.array(names, object) == ""), "not a known gene on 1 to 22 or X")
     if not (rows >= 0).any():
         raise UserError(f"{text.path} names no known gene. Its first column needs gene symbols or Ensembl ids.")
-    middles = locus(genes().chromosome, (genes().start + genes().end) // 2)
-    loci, first = np.unique(middles[rows[rows >= 0]], return_index=True)
+    loci, first = np.unique(middles(genes())[rows[rows >= 0]], return_index=True)
     reading.keep(np.isin(np.arange(np.sum(rows >= 0)), first), "repeats another row")
     values, column = _scaled(reading, text, values[:, rows >= 0][:, first])
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, STRIDE, Build, locus
-from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, find_genes, genes
+from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, find_genes, genes, middles
 from tfcancer.genome.liftover import lift_loci
 from tfcancer.readers.builds import build_by_ends, build_by_exons, build_named
 from tfcancer.readers.reading import Reading
@@ -42,7 +42,7 @@ def read_regions(path: Path) -> pd.DataFrame:
 
 
 def build_of_regions(path: Path, table: pd.DataFrame, given: Build | None) -> str | None:
-    by_exons = build_by_exons(locus(table.chromosome, (table.start + table.end) // 2))
+    by_exons = build_by_exons(middles(table))
     by_ends = build_by_ends(table.chromosome.to_numpy(), table.start.to_numpy())
     return by_exons or by_ends or build_named(path.name) or given
 
@@ -56,7 +56,7 @@ def regions_on_grch37(path: Path, given: Build | None) -> pd.DataFrame:
     if build == "GRCh37":
         return table
     half = (table.end - table.start).to_numpy() // 2
-    middle = lift_loci(locus(table.chromosome, table.start + half))[0]
+    middle = lift_loci(middles(table))[0]
     start = np.maximum(middle % STRIDE - half, 1)
     return pd.DataFrame({"chromosome": middle // STRIDE, "start": start, "end": start + table.end - table.start})
 

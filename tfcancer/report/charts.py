@@ -1,9 +1,9 @@
 """Geometry for the report's inline SVG charts. The templates draw it."""
 
-from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import NAMES, STRIDE
 from tfcancer.genome.spectra import SUBSTITUTIONS
@@ -14,25 +14,24 @@ CHART_WIDTH, CHART_HEIGHT = 420, 70
 # The colours by which COSMIC's signatures are known.
 COLOURS = ("#03bcee", "#111111", "#e32926", "#a8a8a8", "#a1ce63", "#ebb5b3")
 MOST_MUTATIONS = 30_000
+GRID_STEP = PROFILE_WIDTH / len(GRID)
+CHROMOSOMES = [
+    {"name": NAMES[number - 1], "x": round(first * GRID_STEP, 1), "width": round(count * GRID_STEP, 1)}
+    for number, first, count in np.transpose(np.unique(GRID // STRIDE, return_index=True, return_counts=True)).tolist()
+]
 
 
-def profile_chart(values: list[float]) -> dict[str, Any]:
+def profile_chart(values: NDArray[Any]) -> dict[str, Any]:
     """Paths for the gains and the losses about the middle line, and each chromosome's place."""
-    step = PROFILE_WIDTH / len(GRID)
-    heights = np.round(np.nan_to_num(values).clip(-HIGHEST_LOG2, HIGHEST_LOG2) / HIGHEST_LOG2 * PROFILE_HEIGHT / 2)
-    paths, at = {"gains": "", "losses": ""}, 0
-    for height, run in groupby(heights.tolist()):
-        length = len(list(run))
+    shares = np.nan_to_num(values.astype(float)).clip(-HIGHEST_LOG2, HIGHEST_LOG2) / HIGHEST_LOG2
+    heights = np.round(shares * PROFILE_HEIGHT / 2)
+    firsts = np.flatnonzero(np.diff(heights, prepend=np.nan))
+    widths = np.maximum(np.diff(firsts, append=len(heights)) * GRID_STEP, 0.8)
+    paths = {"gains": "", "losses": ""}
+    for x, width, height in np.transpose([firsts * GRID_STEP, widths, heights[firsts]]).tolist():
         if height:
-            width = max(length * step, 0.8)
-            paths["gains" if height > 0 else "losses"] += f"M{at * step:.1f} 0v{-height:.0f}h{width:.1f}V0z"
-        at += length
-    numbers, firsts, counts = np.unique(GRID // STRIDE, return_index=True, return_counts=True)
-    chromosomes = [
-        {"name": NAMES[number - 1], "x": round(first * step, 1), "width": round(count * step, 1)}
-        for number, first, count in zip(numbers, firsts, counts, strict=True)
-    ]
-    return paths | {"chromosomes": chromosomes}
+            paths["gains" if height > 0 else "losses"] += f"M{x:.1f} 0v{-height:.0f}h{width:.1f}V0z"
+    return paths | {"chromosomes": CHROMOSOMES}
 
 
 def spectrum_chart(counts: dict[str, float]) -> dict[str, Any]:

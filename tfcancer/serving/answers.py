@@ -11,7 +11,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.models import family_named
 from tfcancer.serving.description import Description
 
-# However many tumours a request may hold, it holds no more rows of data than this, unless one tumour has more.
+# However many tumours a batch may hold, it holds no more rows of data than this, unless one tumour has more.
 MOST_ROWS = 400_000
 
 
@@ -40,22 +40,20 @@ def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
     description = model.description
     family = family_named(description.family)
     tables = {name: np.array(values) for name, values in description.client_tables.items()}
-    parts = list(_requests(cohort, family.prediction_batch or description.settings["batch_size"]))
-    answers = [model.answer(family.facts(cohort.take(rows), tables)) for rows in parts]
-    back = np.argsort(np.concatenate(parts))
-    names = answers[0].keys() - {"classes"}
+    # Tumours of like size go together, so that sentences are padded little.
+    order = np.argsort(cohort.mutation_counts, kind="stable")
+    sizes = (cohort.mutation_counts + cohort.segment_counts)[order]
+    parts = in_batches(sizes, family.prediction_batch or description.settings["batch_size"])
+    answers = [model.answer(family.facts(cohort.take(order[part]), tables)) for part in parts]
+    names, back = answers[0].keys() - {"classes"}, np.argsort(order)
     return {name: np.concatenate([answer[name] for answer in answers])[back] for name in names}
 
 
-def _requests(cohort: Cohort, most_tumours: int) -> Iterator[list[int]]:
-    """Tumours of like size go together, so that sentences are padded little."""
-    sizes = cohort.mutation_counts + cohort.segment_counts
-    rows: list[int] = []
-    total = 0
-    for row in np.argsort(cohort.mutation_counts, kind="stable").tolist():
-        if rows and (len(rows) == most_tumours or total + sizes[row] > MOST_ROWS):
-            yield rows
-            rows, total = [], 0
-        total += sizes[row]
-        rows.append(row)
-    yield rows
+def in_batches(sizes: NDArray[np.int64], most_tumours: int) -> Iterator[slice]:
+    """Runs of tumours, given how many rows of data each has."""
+    totals, first = np.append(0, np.cumsum(sizes)), 0
+    while first < len(sizes):
+        fitting = int(np.searchsorted(totals, totals[first] + MOST_ROWS, side="right")) - 1 - first
+        count = min(max(fitting, 1), most_tumours)
+        yield slice(first, first + count)
+        first += count

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.backend import tf
-from tfcancer.genome.chromosomes import STRIDE, X
+from tfcancer.genome.chromosomes import STRIDE, X, around
 from tfcancer.genome.spectra import CHANNELS, COMPLEMENT, GENOME_TO_EXOME, SUBSTITUTIONS
 from tfcancer.models.fusion.facts import NOT_SEQUENCED, PANEL
 from tfcancer.models.profiles import median, tensor_locus, values_at
@@ -104,13 +104,6 @@ def locate(facts: Batch, tables: Tables) -> tuple[Variants, tf.Tensor]:
     return variants.where(kept), tf.boolean_mask(loci, kept)
 
 
-def neighbouring_bins(bins: NDArray[np.int64], loci: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For each locus, the bins around it on its own chromosome."""
-    nearest = np.searchsorted((bins[:-1] + bins[1:]) // 2, loci)
-    around = np.clip(nearest[:, None] + np.arange(-BACKGROUND_BINS, BACKGROUND_BINS + 1), 0, len(bins) - 1)
-    return np.where(bins[around] // STRIDE == (loci // STRIDE)[:, None], around, nearest[:, None])
-
-
 def profile(facts: Batch, bins: NDArray[np.int64], gene_loci: NDArray[np.int64]) -> tuple[Any, Any, Any]:
     """Log2 ratios in the bins, each gene's difference from the bins around it, and the share of bins with data.
 
@@ -120,8 +113,7 @@ def profile(facts: Batch, bins: NDArray[np.int64], gene_loci: NDArray[np.int64])
     purity = tf.gather(tf.where(facts["purity"] > 0, facts["purity"], USUAL_PURITY), owner)
     from_copies = tf.math.log(tf.maximum(purity * facts["segment_value"] / 2 + 1 - purity, 0.05)) / np.log(2)
     log2 = tf.where(tf.gather(facts["scale"] == "copies", owner), from_copies, facts["segment_value"])
-    loci, place = np.unique(np.append(bins, gene_loci), return_inverse=True)
-    values = tf.gather(values_at(loci, facts, log2), place, axis=1)
+    values = values_at(np.append(bins, gene_loci), facts, log2)
 
     known, first_x = ~tf.math.is_nan(values), int(np.sum(bins // STRIDE < X))
     # Bins without data are sent to both extremes in turn, so that they leave the median where it is.
@@ -132,8 +124,8 @@ def profile(facts: Batch, bins: NDArray[np.int64], gene_loci: NDArray[np.int64])
     centred = tf.where(known & (tf.abs(level) < 99), values - level, 0.0)
 
     in_bins = centred[:, : len(bins)]
-    around, own = np.unique(neighbouring_bins(bins, gene_loci), axis=0, return_inverse=True)
-    background = tf.gather(median(tf.gather(in_bins, around, axis=1))[..., 0], own.ravel(), axis=1)
+    nearby, own = np.unique(around(bins, gene_loci, BACKGROUND_BINS), axis=0, return_inverse=True)
+    background = tf.gather(median(tf.gather(in_bins, nearby, axis=1))[..., 0], own.ravel(), axis=1)
     focal = tf.where(known[:, len(bins) :], centred[:, len(bins) :] - background, 0.0)
     return in_bins, focal, tf.reduce_mean(tf.cast(known[:, : len(bins)], tf.float32), 1)
 

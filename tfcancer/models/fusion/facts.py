@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tfcancer.cohort import WHOLE_ASSAYS, Cohort
 from tfcancer.genome.spectra import CHANNELS
+from tfcancer.models.profiles import segment_facts
 from tfcancer.shards.schema import Batch, Field
 
 NOT_SEQUENCED, PANEL = "none", "panel"
@@ -33,22 +34,13 @@ SCHEMA = {
 
 
 def fusion_facts(cohort: Cohort) -> Batch:
-    samples, mutations, segments = cohort.samples, cohort.mutations, cohort.segments
-    owner = segments["sample"].array.codes
-    # The model trains on log2 ratios, so those are taken wherever a tumour has them.
-    with_log2, with_copies = (np.bincount(owner, segments[name].notna(), len(cohort)) for name in ("log2", "copies"))
-    uses_log2 = 2 * with_log2 >= with_copies
-    value = np.where(uses_log2[owner], segments.log2, segments.copies)
-    kept = ~np.isnan(value)
+    samples, mutations = cohort.samples, cohort.mutations
     assay = samples.assay.where(samples.assay.isin(["", *WHOLE_ASSAYS]), PANEL).where(samples.sequenced, NOT_SEQUENCED)
     return {
         "variant_count": cohort.mutation_counts.astype(np.int32),
         **{f"variant_{name}": mutations[name].to_numpy(np.int32) for name in ("chromosome", "position")},
         **{f"variant_{name}": _as_bytes(mutations[name]) for name in ("ref", "alt", "consequence")},
-        "segment_count": np.bincount(owner[kept], minlength=len(cohort)).astype(np.int32),
-        **{f"segment_{name}": segments[name].to_numpy(np.int32)[kept] for name in ("chromosome", "start", "end")},
-        "segment_value": value[kept].astype(np.float32),
-        "scale": _as_bytes(np.where(uses_log2, "log2", "copies")),
+        **segment_facts(cohort),
         "assay": _as_bytes(assay),
         "panel": _as_bytes(samples.assay.map({name: " ".join(cohort.genes_of(name)) for name in set(samples.assay)})),
         "spectrum": cohort.spectra.reindex(samples["sample"], fill_value=0).to_numpy(np.float32),
@@ -60,5 +52,5 @@ def fusion_facts(cohort: Cohort) -> Batch:
 
 def _as_bytes(texts: Any) -> NDArray[np.object_]:
     texts = pd.Categorical(texts)
-    used, codes = np.unique(texts.codes, return_inverse=True)
+    codes, used = pd.factorize(texts.codes)
     return np.asarray(np.array([text.encode() for text in texts.categories[used].tolist()], object)[codes])

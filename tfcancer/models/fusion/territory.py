@@ -6,8 +6,8 @@ Genes are numbered in genome order among those with coding exons. The TERT promo
 import numpy as np
 import pandas as pd
 
-from tfcancer.genome.chromosomes import CENTROMERES, STRIDE, locus
-from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, genes
+from tfcancer.genome.chromosomes import STRIDE, arm_of
+from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, genes, middles
 from tfcancer.stored import Tables
 
 BIN = 2_000_000
@@ -19,17 +19,17 @@ def territory() -> Tables:
     starts = np.append(exons().start, TERT_PROMOTER_LOCI[0])
     lengths = np.append(exons().end, TERT_PROMOTER_LOCI[1]) - starts + 1
     order = np.argsort(starts)
-    middles = locus(coding.chromosome, (coding.start + coding.end) // 2)
+    loci = middles(coding)
     # Bins are sampled where their genes are, which is where an exome or a panel has data.
-    bins = pd.Series(middles).groupby([middles // STRIDE, middles % STRIDE // BIN]).median().to_numpy(np.int64)
+    bins = pd.Series(loci).groupby([loci // STRIDE, loci % STRIDE // BIN]).median().to_numpy(np.int64)
     return {
         "gene_symbols": np.array([*coding.symbol, TERT_PROMOTER]),
         "gene_forward": np.append(coding.forward, False),
-        "gene_middles": np.append(middles, TERT_PROMOTER_LOCI[0]),
+        "gene_middles": np.append(loci, TERT_PROMOTER_LOCI[0]),
         # Steps between starts, which are smaller in an export than the loci.
         "exon_steps": np.diff(starts[order], prepend=0).astype(np.int32),
         "exon_lengths": lengths[order].astype(np.int16),
         "exon_genes": np.append(exon_gene, len(coding))[order].astype(np.int16),
         "bin_loci": bins,
-        "bin_arms": 2 * (bins // STRIDE) + (bins % STRIDE > CENTROMERES[bins // STRIDE]),
+        "bin_arms": arm_of(bins),
     }

@@ -1,0 +1,131 @@
+"""From a cohort and a model to each tumour's findings."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from tfcancer.cancers import FAMILIES, full_name
+from tfcancer.cohort import Cohort
+from tfcancer.prediction import predict
+from tfcancer.progress import with_progress
+from tfcancer.report.events import Event, events_of
+from tfcancer.report.findings import Candidate, Evidence, Findings, TrackRecord
+from tfcancer.report.measurements import measurements
+from tfcancer.report.removal import Removal, probabilities_without
+from tfcancer.serving.answers import Model, in_batches, load_model
+from tfcancer.serving.description import CONFIDENCE_EDGES, Description
+
+TYPES_SHOWN, TYPES_EXPLAINED, MOST_EVIDENCE = 5, 2, 6
+# An event is shown once it moves a type's log-odds by this much.
+LEAST_WEIGHT = 0.15
+# A family is named when two of its types each have this much probability.
+FAMILY_SHARE = 0.1
+FEWEST_CALLS_FOR_A_RECORD = 20
+TUMOURS_AT_ONCE = 256
+
+
+def explain(
+    cohort: Cohort, model: Model | str | Path | None = None, predictions: pd.DataFrame | None = None
+) -> list[Findings]:
+    """`predictions` is the cohort's table from `predict`, where that was made with a label, exclusions or a prior."""
+    model = load_model(model)
+    table = predict(cohort, model) if predictions is None else predictions
+    notes = defaultdict(list)
+    for sample, note in cohort.notes:
+        notes[sample].append(note)
+    findings = []
+    parts = list(in_batches(cohort.mutation_counts + cohort.segment_counts, TUMOURS_AT_ONCE))
+    for part in with_progress(parts, "Explaining"):
+        some = cohort.take(range(len(cohort))[part])
+        facts = zip(table[part].to_dict("records"), _inputs_alone(some, model), measurements(some), strict=True)
+        explained = [
+            Findings(**_verdict(row, model), **measured, inputs_alone=alone, read=notes[""] + notes[row["sample"]])
+            for row, alone, measured in facts
+        ]
+        _add_evidence(explained, some, model)
+        findings += explained
+    return findings
+
+
+def _verdict(row: dict[str, Any], model: Model) -> dict[str, Any]:
+    """The findings that follow from a row of predictions."""
+    description, probabilities = model.description, _probabilities(row)
+    types = _candidates(probabilities, TYPES_SHOWN) if row["call"] != "no_call" else []
+    burdens = (description.client_tables.get(f"burden_{part}", ()) for part in ("classes", "quantiles"))
+    usual = dict(zip(*burdens, strict=True)).get(row["prediction"])
+    return {name: None if pd.isna(value) else value for name, value in row.items() if name[:2] != "p_"} | {
+        "model": model.name,
+        "simulated_model": description.simulated,
+        "probabilities": probabilities,
+        "types": types,
+        "family": _family(probabilities) if types else None,
+        "track_record": _track_record(description, row["input"], row["probability"]),
+        "usual_coding_mutations": usual if row["input"].startswith("exome") else None,
+    }
+
+
+def _inputs_alone(cohort: Cohort, model: Model) -> list[dict[str, list[Candidate]]]:
+    found: list[dict[str, list[Candidate]]] = [{} for _ in range(len(cohort))]
+    parts = {"mutations": cohort.without("segments"), "copy number": cohort.without("mutations", "spectra")}
+    for name, part in parts.items():
+        for own, row in zip(found, predict(part, model).to_dict("records"), strict=True):
+            if row["call"] != "no_call":
+                own[name] = _candidates(_probabilities(row), 3)
+    return found
+
+
+def _probabilities(row: Any) -> dict[str, float]:
+    return {name[2:]: value for name, value in row.items() if name.startswith("p_") and value == value}
+
+
+def _candidates(probabilities: dict[str, float], count: int) -> list[Candidate]:
+    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:count]
+    return [Candidate(code=code, name=full_name(code), probability=probabilities[code]) for code in ranked]
+
+
+def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model) -> None:
+    events = {tumour: own for tumour, own in enumerate(events_of(cohort, model.description)) if findings[tumour].types}
+    if not events:
+        return
+    # Each tumour whole, and then without each of its events.
+    removals: list[Removal] = [(tumour, gone) for tumour, own in events.items() for gone in ((), *zip(own))]
+    probabilities = probabilities_without(cohort, removals, model).astype(float).clip(1e-6, 1 - 1e-6)
+    borders, classes = np.cumsum([1 + len(own) for own in events.values()])[:-1], model.description.class_names
+    for (tumour, own), answers in zip(events.items(), np.split(probabilities, borders), strict=True):
+        for candidate in findings[tumour].types[:TYPES_EXPLAINED]:
+            _weigh(candidate, own, answers[:, classes.index(candidate.code)])
+
+
+def _weigh(candidate: Candidate, events: list[Event], probabilities: NDArray[np.float64]) -> None:
+    weights = logit(probabilities[0]) - logit(probabilities[1:])
+    ranked = [
+        Evidence(name=events[index].name, weight=weights[index], probability_without=probabilities[index + 1])
+        for index in np.argsort(-np.abs(weights), kind="stable")
+        if abs(weights[index]) > LEAST_WEIGHT
+    ]
+    candidate.evidence_for = [one for one in ranked if one.weight > 0][:MOST_EVIDENCE]
+    candidate.evidence_against = [one for one in ranked if one.weight < 0][: MOST_EVIDENCE // 2]
+
+
+def _family(probabilities: dict[str, float]) -> Candidate | None:
+    top = max(probabilities, key=probabilities.__getitem__)
+    split = [
+        Candidate(code=", ".join(codes), name=name, probability=sum(probabilities.get(code, 0) for code in codes))
+        for name, codes in FAMILIES.items()
+        if top in codes and sum(probabilities.get(code, 0) >= FAMILY_SHARE for code in codes) > 1
+    ]
+    return max(split, key=lambda family: family.probability, default=None)
+
+
+def _track_record(description: Description, kind: str, probability: float) -> TrackRecord | None:
+    for calibration in description.calibration:
+        band = int(np.searchsorted(CONFIDENCE_EDGES, probability, side="right")) - 1
+        if calibration.kind == kind and (calls := calibration.calls[band]) >= FEWEST_CALLS_FOR_A_RECORD:
+            low, high = CONFIDENCE_EDGES[band : band + 2]
+            return TrackRecord(low=low, high=min(high, 1), calls=calls, right=calibration.right[band] / calls)
+    return None
