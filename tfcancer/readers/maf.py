@@ -12,7 +12,7 @@ from tfcancer.readers.consequences import severity
 from tfcancer.readers.contexts import flanks
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import TextTable
-from tfcancer.readers.values import MISSING, distinct, mapped, numbers, positions
+from tfcancer.readers.values import MISSING, distinct, lenient_numbers, mapped, positions
 from tfcancer.readers.variants import Texts, filter_tumour_only, passes, set_variants
 
 NOT_SOMATIC = {"germline", "loh", "wildtype", "uncalled"}
@@ -54,7 +54,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     # vcf2maf writes NORMAL where there was none, so that name alone shows nothing.
     paired = flag("normal", lambda name: name.lower() not in (*MISSING, "normal", "__unknown__"))
     paired |= flag("normal_reads", lambda reads: reads.lower() not in (*MISSING, "0", "__unknown__"))
-    table |= {name: np.where(paired, np.nan, values) for name, values in _frequencies(cells, text).items()}
+    table |= {name: np.where(paired, np.nan, values) for name, values in _frequencies(cells).items()}
 
     set_variants(reading, table, ref, _variant_allele(cells))
     reading.drop(reading.table.filtered, "failed the caller's filters")
@@ -73,9 +73,9 @@ def _variant_allele(cells: dict[str, Any]) -> Texts:
     return distinct(pc.if_else(unchanged | absent, cells["other_alt"], cells["alt"]))
 
 
-def _frequencies(cells: dict[str, Any], text: TextTable) -> dict[str, NDArray[np.float64]]:
+def _frequencies(cells: dict[str, Any]) -> dict[str, NDArray[np.float64]]:
     found = {
-        name: numbers(pc.utf8_rtrim(cells[name], "%"), text.path, name, strict=False)
+        name: lenient_numbers(pc.utf8_rtrim(cells[name], "%"))
         for name in ("population", "fraction", "alt_reads", "ref_reads")
         if name in cells
     }

@@ -14,6 +14,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import NAMES
 
 MISSING = ("", ".", "-", "--", "'--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "[not available]")
+USUAL_BLANKS = pa.array(["", ".", "NA"])
 CHROMOSOMES = {name.lower(): number for number, name in enumerate(NAMES, 1)} | {"23": 23, "24": 24}
 
 
@@ -45,29 +46,31 @@ def chromosome_number(name: str) -> int:
     return CHROMOSOMES.get(name.lstrip("0"), 0)
 
 
-def numbers(column: Any, path: Path, name: str, *, whole: bool = False, strict: bool = True) -> NDArray[np.float64]:
-    """NaN where a cell is empty. A comma is a decimal mark, or in whole numbers a thousands mark.
+def numbers(column: Any, path: Path, name: str, whole: bool = False) -> NDArray[np.float64]:
+    """NaN where a cell is empty. A comma is a decimal mark, or in whole numbers a thousands mark."""
+    values = lenient_numbers(column, whole)
+    if (unread := np.isnan(values)).any():
+        for text in distinct(column.filter(unread))[0]:
+            if text.lower().lstrip("+-") not in MISSING:
+                raise UserError(f"{path} has {text[:40]!r} as {name}, where a number belongs. Mend that row.")
+    return values
 
-    Other text is an error, or without `strict` NaN.
-    """
+
+def lenient_numbers(column: Any, whole: bool = False) -> NDArray[np.float64]:
+    """As `numbers`, but any other text is NaN too."""
     try:
-        return np.asarray(pc.cast(column, pa.float64()))
+        return np.asarray(pc.cast(pc.if_else(pc.is_in(column, USUAL_BLANKS), None, column), pa.float64()), np.float64)
     except pa.ArrowInvalid:
-        pass
+        return mapped(column, lambda text: _number_as_typed(text, whole), np.float64)
 
-    def number(text: str) -> float:
-        if text.lower() in MISSING:
-            return np.nan
-        grouped = whole and all(len(group) == 3 for group in text.replace(".", ",").split(",")[1:])
-        digits = text.replace(".", "").replace(",", "") if grouped else text.replace(",", ".")
-        try:
-            return float("".join(digits.split()).replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            if strict:
-                raise UserError(f"{path} has {text[:40]!r} as {name}, where a number belongs. Mend that row.") from None
-            return np.nan
 
-    return mapped(column, number, np.float64)
+def _number_as_typed(text: str, whole: bool) -> float:
+    grouped = whole and all(len(group) == 3 for group in text.replace(".", ",").split(",")[1:])
+    digits = text.replace(".", "").replace(",", "") if grouped else text.replace(",", ".")
+    try:
+        return float("".join(digits.split()).replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return np.nan
 
 
 def positions(column: Any, path: Path, name: str) -> NDArray[np.int64]:

@@ -4,8 +4,8 @@ It is read as a table, because htslib refuses what users' VCFs often have: undec
 annotation columns after the samples.
 """
 
-from collections.abc import Iterator, Sequence
-from math import isnan, nan
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,15 @@ from tfcancer.readers.reading import Reading, name_from_path
 from tfcancer.readers.text import TextTable, cells
 from tfcancer.readers.values import categorical, distinct, mapped, positions
 from tfcancer.readers.variants import filter_tumour_only, passes, set_variants
-from tfcancer.readers.vcf_fields import Annotations, allele_fraction, genotype, with_reads
+from tfcancer.readers.vcf_annotations import Annotations
+from tfcancer.readers.vcf_calls import somatic_calls
 from tfcancer.readers.vcf_samples import real_name, tumours_and_normal
 
 FIXED = {"chromosome": 0, "position": 1, "ref": 3, "alt": 4, "filter": 6, "info": 7}
 FORMAT = 8
+STRUCTURAL = re.compile(r"^<|[\[\]]|^\.$")
+# Cells are split this much text at a time, because their parts take several times the room.
+BLOCK_BYTES = 1 << 23
 
 
 def is_vcf(top: Sequence[str]) -> bool:
@@ -51,24 +55,38 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
     if reading.unfiltered:
         reading.notes.append("never filtered: no call is marked PASS, so all were kept")
 
-    passing = np.flatnonzero(reading.keep(mapped(fields["filter"], passes, bool), "failed the caller's filters"))
-    calls = list(_calls(reading, fields, passing, tumours, Annotations(text.comments), len(columns) > len(tumours)))
-    row, tumour, alt, severity, population, fraction = zip(*calls, strict=True) if calls else [()] * 6
-    rows, (refs, ref_codes) = np.array(row, int), distinct(fields["ref"])
+    calls = _passing_calls(reading, fields, tumours, Annotations(text.comments), paired=len(columns) > len(tumours))
+    rows, (refs, ref_codes), alt = calls.pop("line"), distinct(fields["ref"]), distinct(calls.pop("alt"))
     table = {
-        "sample": categorical(reading.samples, np.array(tumour, int)),
+        "sample": categorical(reading.samples, calls.pop("tumour")),
         "chromosome": fields["chromosome"][rows],
         "position": positions(fields["position"], path, "a position")[rows],
-        "severity": np.array(severity, np.int8),
         "grch38": declare_build(reading, text.comments),
-        "population": np.array(population, float),
-        "fraction": np.array(fraction, float),
     }
-    set_variants(reading, table, (refs, ref_codes[rows]), distinct(pa.array(alt, pa.string())))
-    if alt and all(allele.startswith("<") or "[" in allele or "]" in allele or allele == "." for allele in alt):
+    set_variants(reading, table | calls, (refs, ref_codes[rows]), alt)
+    if alt[0] and all(STRUCTURAL.search(allele) for allele in alt[0]):
         reading.notes.append("copy number and structural variants are not read from a VCF; give the caller's segments")
     filter_tumour_only(reading)
     return reading
+
+
+def _passing_calls(
+    reading: Reading, fields: dict[str, Any], tumours: list[str], annotations: Annotations, paired: bool
+) -> dict[str, Any]:
+    passing = np.flatnonzero(reading.keep(mapped(fields["filter"], passes, bool), "failed the caller's filters"))
+    tumours = [f"tumour {name}" for name in tumours]
+    table = pa.table(
+        {name: fields[name] for name in ("ref", "alt", "info", "format", "normal", *tumours) if name in fields}
+    )
+    blocks = []
+    for lines in np.array_split(passing, table.nbytes // BLOCK_BYTES + 1):
+        first, last = lines[[0, -1]] if len(lines) else (0, 0)
+        block = table[first : last + 1].take(lines - first)
+        cells = {name: block[name].combine_chunks() for name in block.column_names}
+        calls = somatic_calls(cells, tumours, annotations, paired, reading.dropped)
+        blocks.append(calls | {"line": lines[calls["line"]]})
+    joined = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0] if name != "alt"}
+    return joined | {"alt": pa.concat_arrays([block["alt"] for block in blocks])}
 
 
 def _sample_columns(text: TextTable) -> dict[str, int]:
@@ -91,45 +109,3 @@ def _sample_columns(text: TextTable) -> dict[str, int]:
             break
         columns[name] = place
     return columns
-
-
-def _calls(
-    reading: Reading, fields: dict[str, Any], rows: Any, tumours: list[str], annotations: Annotations, paired: bool
-) -> Iterator[tuple[int, int, str, int, float, float]]:
-    """Each somatic allele of each tumour: its row, tumour, allele, severity, population frequency and fraction."""
-
-    def column(name: str) -> list[str]:
-        return list(fields[name].take(rows).to_pylist()) if name in fields else [""] * len(rows)
-
-    texts = [column(name) for name in ("ref", "alt", "info", "format", "normal")]
-    texts += [column(f"tumour {name}") for name in tumours or [""]]
-    for row, ref, alt_list, info_text, keys, normal, *samples in zip(rows.tolist(), *texts, strict=True):
-        alts, names = alt_list.split(","), keys.split(":") if keys else []
-        info = dict(item.partition("=")[::2] for item in info_text.split(";"))
-        somatic = "SOMATIC" in info
-        inherited = (
-            set() if somatic or not normal else genotype(dict(zip(names, normal.split(":"), strict=False))) or set()
-        )
-        if info.get("GermlineStatus", "").startswith("Germline"):
-            reading.dropped["not somatic"] += 1
-            continue
-        found, reason = False, "not in the tumour's genotype"
-        for tumour, sample_text in enumerate(samples):
-            sample = dict(zip(names, sample_text.split(":"), strict=False))
-            called = genotype(sample)
-            if len(samples) == 1 and (called is None or (somatic and called == {0})):
-                called = set(range(1, len(alts) + 1))
-            elif len(samples) > 1 and (supported := with_reads(sample, len(alts))) is not None:
-                # Joint callers give every tumour the same genotype, or none, so only the reads tell them apart.
-                called = supported & (called or supported)
-            for allele in sorted((called or set()) & set(range(1, len(alts) + 1))):
-                if allele in inherited:
-                    reason = "also in the normal sample"
-                    continue
-                severity, frequencies = annotations.read(info, ref, alts, allele)
-                population = max((value for value in frequencies if not isnan(value)), default=nan)
-                evidence = (nan, nan) if paired else (population, allele_fraction(sample, info, allele, len(alts)))
-                found = True
-                yield row, tumour, alts[allele - 1], severity, *evidence
-        if not found:
-            reading.dropped[reason] += 1

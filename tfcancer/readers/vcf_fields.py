@@ -1,94 +1,106 @@
-"""Consequences, population frequencies and allele fractions from a VCF's INFO and sample columns."""
+"""The parts of a VCF's cells, a whole column at a time. A part that a row lacks is empty text."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
-from math import nan
+from functools import cached_property
+from typing import Any
 
-from tfcancer.readers.consequences import severity
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-POPULATION = re.compile(
-    r"(gnomad[eg]?(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE
-)
-PLAIN_CONSEQUENCES = ("Variant_Classification", "Consequence", "ExonicFunc.refGene", "Func.refGene", "VC", "IMPACT")
-FRACTIONS = ("AF", "VAF", "TVAF", "FA", "VF")
-# SnpEff's fields are fixed by its specification; the others list theirs in the header.
-TRANSCRIPT_LISTS = {"CSQ": "", "vep": "", "ANN": "Allele|Annotation", "FUNCOTATION": ""}
-CONSEQUENCE_FIELD = re.compile(r"Consequence|Annotation|Gencode_\d+_variantClassification")
+from tfcancer.readers.values import distinct, lenient_numbers, mapped
+
+# Called alleles are kept as the bits of one integer.
+MOST_ALLELES = 62
 
 
-@cache
-def is_population(key: str) -> bool:
-    return bool(POPULATION.fullmatch(key))
+class Parts:
+    """Each cell of a column, split at a separator. `all` has the parts end to end, and `rows` the row of each."""
+
+    def __init__(self, column: pa.Array, separator: str, most_splits: int | None = None) -> None:
+        lists = pc.split_pattern(column, separator, max_splits=most_splits)
+        self.all, self._offsets = lists.values, lists.offsets.to_numpy()
+        self.counts = np.diff(self._offsets)
+
+    @cached_property
+    def rows(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @property
+    def places(self) -> NDArray[np.int64]:
+        """Of each part within its cell, from 0."""
+        return np.asarray(np.arange(len(self.all)) - self._offsets[self.rows])
+
+    def __getitem__(self, place: Any) -> pa.Array:
+        """One part of each cell: the same place in all, or a place for each."""
+        return picked(self.all, np.where((place >= 0) & (place < self.counts), self._offsets[:-1] + place, -1))
+
+    def any(self, flags: Any) -> NDArray[np.bool_]:
+        """For each cell, whether any of its parts is flagged."""
+        return np.bincount(self.rows, flags, len(self.counts)) > 0
 
 
-def number(text: str) -> float:
-    try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        return nan
+def picked(texts: pa.Array, places: NDArray[Any]) -> pa.Array:
+    """Empty where the place is -1."""
+    return pa.concat_arrays([pa.array([""], texts.type), texts]).take(places + 1)
 
 
-def for_allele(values: str, allele: int) -> float:
-    """From a field that has one value, or one for each alternative allele."""
-    parts = values.split(",")
-    return number(parts[min(allele, len(parts)) - 1])
+def for_allele(values: pa.Array, allele: NDArray[np.int64]) -> NDArray[np.float64]:
+    """From a field that has one number, or one for each alternative allele."""
+    parts = Parts(values, ",")
+    texts = parts[np.minimum(allele, parts.counts) - 1]
+    return np.asarray(lenient_numbers(pc.utf8_rtrim(texts, "%")) / np.where(pc.ends_with(texts, "%"), 100, 1))
 
 
-class Annotations:
-    """Reads the INFO column of one VCF, whose header says what that holds."""
+class Info:
+    """The INFO column by key."""
 
-    def __init__(self, meta: Sequence[str]) -> None:
-        described = {match[1]: match[2] for line in meta if (match := re.match(r"##INFO=<ID=([^,]+),(.*)", line))}
-        self.lists = {}
-        for key, usual in TRANSCRIPT_LISTS.items():
-            listed = re.search(r"(?:Format|annotations|fields are): *'?([^\"']+)", described.get(key, ""))
-            names = [name.strip() for name in (listed[1] if listed else usual).split("|")]
-            effect = next((place for place, name in enumerate(names) if CONSEQUENCE_FIELD.fullmatch(name)), 1)
-            chosen = [names.index(name) for name in ("PICK", "CANONICAL") if name in names]
-            self.lists[key] = effect, chosen, [place for place, name in enumerate(names) if is_population(name)]
+    def __init__(self, column: pa.Array) -> None:
+        self._items = Parts(column, ";")
+        self._pairs = Parts(self._items.all, "=", 1)
+        self.keys, self._key = distinct(self._pairs[0])
 
-    def read(self, info: dict[str, str], ref: str, alts: list[str], allele: int) -> tuple[int, list[float]]:
-        """One allele's severity, and every population frequency given for it."""
-        frequencies = [for_allele(value, allele) for key, value in info.items() if is_population(key)]
-        if "POPAF" in info:
-            frequencies.append(10 ** -for_allele(info["POPAF"], allele))
-        key = next((key for key in self.lists if key in info), None)
-        if key is None:
-            return severity(",".join(info.get(name, "") for name in PLAIN_CONSEQUENCES)), frequencies
+    def has(self, key: str) -> NDArray[np.bool_]:
+        return self._places(key) >= 0
 
-        effect, chosen, populations = self.lists[key]
-        entries = [entry.strip("[]").split("|") for entry in info[key].split(",")]
-        if key == "FUNCOTATION":
-            entries = entries[allele - 1 : allele]
-        elif len(alts) > 1:
-            # VEP drops the first base where all alleles share it.
-            shared = key != "ANN" and all(alt[0] == ref[0] for alt in alts) and any(len(a) != len(ref) for a in alts)
-            spelled = (alts[allele - 1][1:] or "-") if shared else alts[allele - 1]
-            entries = [entry for entry in entries if entry[0] == spelled]
-        entries = [entry for entry in entries if len(entry) > max([effect, *chosen, *populations])]
-        for place in chosen:
-            entries = [entry for entry in entries if entry[place] in ("1", "YES")] or entries
-        frequencies += [number(entry[place].partition("&")[0]) for entry in entries[:1] for place in populations]
-        return severity(",".join(entry[effect] for entry in entries)), frequencies
+    def __getitem__(self, key: str) -> pa.Array:
+        return picked(self._values, self._places(key))
+
+    @cached_property
+    def _values(self) -> pa.Array:
+        return self._pairs[1]
+
+    def _places(self, key: str) -> NDArray[np.int64]:
+        places = np.full(len(self._items.counts), -1)
+        if key in self.keys:
+            items = np.flatnonzero(self._key == self.keys.index(key))
+            places[self._items.rows[items]] = items
+        return places
 
 
-def allele_fraction(sample: dict[str, str], info: dict[str, str], allele: int, alts: int) -> float:
-    reads = [number(count) for count in sample.get("AD", "").split(",")]
-    if len(reads) == alts + 1 and sum(reads) > 0:
-        return reads[allele] / sum(reads)
-    given = [sample[key] for key in (*FRACTIONS, "FREQ") if key in sample]
-    # In INFO, AF is as often a cohort's frequency, so it counts only in a file without samples.
-    given += [info[key] for key in FRACTIONS[bool(sample) :] if key in info]
-    return for_allele(given[0], allele) if given else nan
+class Sample:
+    """A sample's column by the keys of FORMAT."""
 
+    def __init__(self, column: pa.Array, formats: pa.Array) -> None:
+        self._cells, (texts, self._format) = Parts(column, ":"), distinct(formats)
+        self._formats = [text.split(":") for text in texts]
+        self.keys = {key for keys in self._formats for key in keys}
 
-def with_reads(sample: dict[str, str], alts: int) -> set[int] | None:
-    """The alternative alleles that any read supports, or None where the reads are not given."""
-    reads = [number(count) for count in sample.get("AD", "").split(",")]
-    return {allele for allele in range(1, alts + 1) if reads[allele] > 0} if len(reads) == alts + 1 else None
+    def __getitem__(self, key: str) -> pa.Array:
+        places = np.array([keys.index(key) if key in keys else -1 for keys in self._formats], int)
+        return self._cells[places[self._format]]
 
+    def genotype(self) -> NDArray[np.int64]:
+        """A bit for each allele called, from the reference's. 0 where the caller gives no genotype."""
 
-def genotype(sample: dict[str, str]) -> set[int] | None:
-    """The alleles called, or None where the caller gives no genotype."""
-    return {int(allele) for allele in re.findall(r"\d+", sample.get("GT", ""))} or None
+        def bits(text: str) -> int:
+            return sum({1 << int(allele) for allele in re.findall(r"\d+", text) if int(allele) <= MOST_ALLELES})
+
+        return mapped(self["GT"], bits, np.int64)
+
+    def reads(self, allele: NDArray[np.int64], alleles: NDArray[np.int64]) -> tuple[Any, Any, Any]:
+        """Whether reads are given for the reference and each of a row's `alleles`; those of `allele`; and all."""
+        depths = Parts(self["AD"], ",")
+        total = np.bincount(depths.rows, lenient_numbers(depths.all), len(allele))
+        return depths.counts == alleles + 1, lenient_numbers(depths[allele]), total
