@@ -27,7 +27,11 @@ def held_out(folder: Path, folds: list[str]) -> Cohort:
     return replace(cohort, samples=samples).take(np.flatnonzero(tested))
 
 
-def print_table(rows: list[dict[str, object]]) -> None:
-    table = pd.DataFrame(rows).map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else cell).replace("nan", "")
-    for line in (table.columns, ["---"] * table.shape[1], *table.fillna("").to_numpy()):
-        print("|", " | ".join(map(str, line)), "|")
+def print_table(rows: list[dict[str, object]], decimals: int = 3) -> None:
+    table = (
+        pd.DataFrame(rows)
+        .map(lambda cell: f"{cell:.{decimals}f}" if isinstance(cell, float) else cell)
+        .replace("nan", "")
+    )
+    for line in (table.columns, ["---"] * table.shape[1], *table.replace("nan", "").fillna("").to_numpy()):
+        print("|", " | ".join(map(str, line)), "|", flush=True)

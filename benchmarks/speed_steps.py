@@ -13,7 +13,7 @@ from tfcancer.training.devices import devices, precision
 from tfcancer.training.optimizers import optimizer_for
 from tfcancer.training.streams import encoded, training_stream
 
-BATCHES = 16
+BATCHES, FED_BATCHES = 32, 400
 
 
 def per_thousand(step: Callable[[Any], Any], batches: list[Any]) -> float:
@@ -67,7 +67,7 @@ def step_ratios(data: Path, scratch: Path) -> Iterator[tuple[str, float, str, fl
         stream = iter(training_stream(family, source, devices(), 0, 0))
         batches = [next(stream) for _ in range(BATCHES if name in ("fusion", "charcnn") else 3)]
         began = time.perf_counter()
-        tumours = sum(len(next(stream)["label"]) for _ in range(200))
+        tumours = sum(len(next(stream)["label"]) for _ in range(FED_BATCHES))
         feeding, step = 1000 * (time.perf_counter() - began) / tumours, our_step(family)
         del stream
         ours = per_thousand(step, batches)

@@ -3,7 +3,7 @@ import pytest
 
 from tfcancer import UserError, read_cohort
 from tfcancer.genome.chromosomes import LENGTHS, locus
-from tfcancer.models.deepcna import gene_copies
+from tfcancer.models.copies import gene_copies
 
 NAN = np.nan
 # Each tool's header and one row, with the log2 ratio and the copies that the row gives.

@@ -1,4 +1,5 @@
 import gzip
+import os
 
 import pandas as pd
 import pytest
@@ -78,6 +79,13 @@ def test_bad_files_are_refused_by_name(write, spoil, message):
     path = write("m.maf", MAF)
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(UserError, match=rf"m\.maf.*{message}"):
+        read_cohort(path)
+
+
+def test_a_file_past_the_limit_is_refused_unread(write):
+    path = write("m.maf", MAF)
+    os.truncate(path, 21 * 10**9)
+    with pytest.raises(UserError, match=r"21\.0 GB, and the limit is 20 GB"):
         read_cohort(path)
 
 
@@ -221,6 +229,21 @@ def test_a_raw_vcf_does_not_bring_back_what_its_filtered_form_rejected(vcf):
 def test_jointly_called_tumours_have_the_variants_that_they_have_reads_for(vcf, called):
     record = f"7 | 140453136 | . | A | T | . | PASS | . | GT:AD | ./.:30,0 | {called}:20,10 | {called}:80,0"
     assert [row[0] for row in rows(vcf([record], "normal | first | second"))] == ["first"]
+
+
+def test_a_vcf_reads_alike_in_blocks(vcf, monkeypatch):
+    meta = '##INFO=<ID=CSQ,Description="Format: Allele|Consequence|gnomADe_AF">\n'
+    ends = [
+        "A | AT,ATT | . | PASS | CSQ=T|frameshift_variant|,TT|stop_gained|0.2&0.1 | GT | 1/2",
+        "A | T | . | weak | . | GT | 0/1",
+        "A | T | . | PASS | GermlineStatus=Germline_DB | GT | 0/1",
+        "A | T,G | . | PASS | VC=Silent | GT:FREQ | 1/2:30%,2%",
+    ]
+    path = vcf([f"7 | {140453136 + 10 * n} | . | {end}" for n, end in enumerate(ends * 3)], "p", meta)
+    whole = rows(path)
+    assert [row[3:] for row in whole] == [("-", "T", "frameshift"), ("A", "T", "silent")] * 3
+    monkeypatch.setattr("tfcancer.readers.vcf.BLOCK_BYTES", 50)
+    assert rows(path) == whole
 
 
 def test_a_mistyped_tumour_is_refused(vcf):

@@ -212,3 +212,5 @@ def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_ri
     assert common.temperature == pytest.approx(2, rel=0.06)
     assert np.mean(logits.argmax(1)[called] == labels[called]) == pytest.approx(0.95, abs=0.01)
     assert rare.threshold == NEVER
+    assert common.threshold < 0.9
+    assert calibrate([scored], ["common"], 5, judged_singly=["common"])[0].threshold == 0.93

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import LENGTHS, Y, locus
+from tfcancer.genome.chromosomes import LENGTHS, Y, sample_locus
 from tfcancer.genome.panels import PANELS, panel_genes
 from tfcancer.genome.spectra import CHANNELS
 
@@ -151,7 +151,7 @@ def _sorted(table: pd.DataFrame, kind: str, names: pd.Index, position: str) -> t
     _require(table.chromosome.between(1, Y), kind, "has a chromosome from 1 to 24")
     table = table.astype({"chromosome": np.int8}).assign(sample=pd.Categorical.from_codes(codes, names))
     _require(table[position].between(1, LENGTHS["GRCh37"][table.chromosome]), kind, "lies on its chromosome")
-    key = locus(codes * (Y + 1) + table.chromosome.to_numpy(), table[position])
+    key = sample_locus(table, position)
     order = np.argsort(key, kind="stable")
     return table.iloc[order].astype({position: np.int32}).reset_index(drop=True), key[order]
 

@@ -25,6 +25,10 @@ class Split:
     validation: NDArray[np.bool_]
     test: NDArray[np.bool_]
 
+    @property
+    def developing(self) -> NDArray[np.bool_]:
+        return self.training | self.validation
+
 
 def labels_of(samples: pd.DataFrame, label: str) -> pd.Series:
     """The column is found as the readers find it: whatever its case, and under any usual name."""
@@ -39,8 +43,8 @@ def labels_of(samples: pd.DataFrame, label: str) -> pd.Series:
     return stated.where(stated.str.upper() != OTHER, OTHER)
 
 
-def in_folds(samples: pd.DataFrame, folds: Sequence[str]) -> NDArray[np.bool_]:
-    if not folds:
+def in_folds(samples: pd.DataFrame, chosen: Sequence[str | int]) -> NDArray[np.bool_]:
+    if not (folds := [str(fold) for fold in chosen]):
         return np.zeros(len(samples), bool)
     if "fold" not in samples:
         raise UserError("--test-folds needs a column `fold` in the sample table. Add it, or leave the option out.")
@@ -54,7 +58,7 @@ def split(
     samples: pd.DataFrame,
     label: str,
     classes: Sequence[str] = (),
-    test_folds: Sequence[str] = (),
+    test_folds: Sequence[str | int] = (),
     validation_share: float = 0.1,
     seed: int = 0,
     with_other: bool = False,

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,7 @@ import click
 
 from tfcancer.cli import options
 from tfcancer.comparison import BASELINES
+from tfcancer.errors import UserError
 from tfcancer.models import FAMILIES
 
 
@@ -49,12 +51,10 @@ def crossval(
 
     folds = assign_folds(cohort.samples, chosen["label"], count, group, chosen["classes"], chosen["seed"])
     others = {str(path): read_predictions(path, folds["sample"]) for path in against}
-    contenders = [
-        Contender(
-            name, Plan(name, **chosen), reference.get("hic", ()) if name.startswith(("deepcna", *BASELINES)) else ()
-        )
-        for name in dict.fromkeys(models)
-    ]
+    contenders = [Contender(name, Plan(name, **chosen)) for name in dict.fromkeys(models)]
+    if reference and not any(one.takes_maps for one in contenders):
+        raise UserError("Only the DeepCNA models and the baselines take --hic and --genes. Add one, or leave them out.")
+    contenders = [replace(one, hic=reference.get("hic", ())) if one.takes_maps else one for one in contenders]
     results = cross_validate(
         cohort, contenders, folds, out, only=only_folds, genes=reference.get("genes"), others=others
     )

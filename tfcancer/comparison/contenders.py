@@ -34,6 +34,10 @@ class Contender:
     def is_baseline(self) -> bool:
         return self.plan.model in BY_NAME
 
+    @property
+    def takes_maps(self) -> bool:
+        return self.is_baseline or self.plan.family.takes_maps
+
     def identity(self) -> dict[str, Any]:
         """What must be unchanged for its finished folds to count."""
         settings = {"gene_step": self.gene_step} if self.is_baseline else self.plan.settings.model_dump(mode="json")
@@ -63,7 +67,7 @@ class Arena:
     def _network(self, contender: Contender, fold: str, work: Path) -> dict[str, pd.DataFrame]:
         family = contender.plan.family
         if family.needs not in self._shards:
-            folder, genes = self.scratch / str(len(self._shards)), self.genes if issubclass(family, DeepCna) else None
+            folder, genes = self.scratch / str(len(self._shards)), self.genes if family.takes_maps else None
             self._shards[family.needs] = prepare(self.cohort, contender.plan.model, folder, genes=genes)
         shards = self._shards[family.needs]
         if contender.hic:

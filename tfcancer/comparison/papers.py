@@ -14,7 +14,7 @@ from tfcancer.comparison import BASELINES
 from tfcancer.comparison.contenders import Contender
 from tfcancer.comparison.crossval import cross_validate
 from tfcancer.comparison.folds import assign_folds
-from tfcancer.comparison.results import Results, interval
+from tfcancer.comparison.results import Results, with_interval
 from tfcancer.errors import UserError
 from tfcancer.evaluation import plots
 from tfcancer.genome.contacts import ContactMap, by_distance_alone
@@ -102,7 +102,7 @@ def reproduce(
     contenders = list(_deepcna(plan, hic, gene_step) if paper == "deepcna" else _charcnn(plan))
     results = cross_validate(cohort, contenders, folds, out, only=() if ten_folds else ("0",), genes=genes)
 
-    table, scored = _beside_the_paper(results, about.reference), results.scored(about.reference)
+    table, scored = _beside_the_paper(results, about.reference), results.scored[about.reference]
     per_class = scored.per_class()
     if classes:
         per_class["paper_f_score"] = per_class["class"].map(PUBLISHED_F_SCORES)
@@ -142,15 +142,13 @@ def _charcnn(plan: Plan) -> Iterator[Contender]:
 
 def _beside_the_paper(results: Results, reference: str) -> pd.DataFrame:
     """Seeds are averaged for each tumour, so the intervals cover the choice of tumours, and `seeds` shows the rest."""
-    runs: dict[str, list[np.ndarray]] = {}
+    runs: dict[str, list[str]] = {}
     for name in results.predictions:
-        runs.setdefault(name.partition(" #")[0], []).append(results.scored(name).right)
-    rows, patients = [], results.tumours.patient
+        runs.setdefault(name.partition(" #")[0], []).append(name)
+    rows, means = [], {name: results.accuracies[seeds].mean(axis=1) for name, seeds in runs.items()}
     for name, seeds in runs.items():
-        right = np.mean(seeds, 0)
-        gap = right - np.mean(runs[reference], 0)
-        each = " ".join(f"{seed.mean():.3f}" for seed in seeds) if len(seeds) > 1 else ""
-        own = (right.mean(), *interval(right, patients))
-        rows.append((name, PUBLISHED.get(name), *own, gap.mean(), *interval(gap, patients), each))
+        each = " ".join(f"{results.accuracies[seed][0]:.3f}" for seed in seeds) if len(seeds) > 1 else ""
+        gap = means[name] - means[reference]
+        rows.append((name, PUBLISHED.get(name), *with_interval(means[name]), *with_interval(gap), each))
     columns = ["model", "paper", "accuracy", "low", "high", "difference", "difference_low", "difference_high", "seeds"]
     return pd.DataFrame(rows, columns=columns).astype({"paper": float}).round(3)

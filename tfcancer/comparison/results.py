@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.evaluation.metrics import Scored
@@ -19,17 +18,6 @@ from tfcancer.tables import write_tsv
 RESAMPLES = 2000
 
 
-def interval(values: NDArray[Any], patients: pd.Series) -> tuple[float, float]:
-    """The 95% bootstrap interval of a mean, resampling patients. Every call draws the same resamples."""
-    by_patient = pd.Series(values, dtype=float).groupby(patients.to_numpy()).agg(["sum", "size"]).to_numpy()
-    random = np.random.default_rng(0)
-    totals = np.array(
-        [by_patient[random.integers(len(by_patient), size=len(by_patient))].sum(0) for _ in range(RESAMPLES)]
-    )
-    low, high = np.quantile(totals[:, 0] / totals[:, 1], [0.025, 0.975])
-    return float(low), float(high)
-
-
 @dataclass(frozen=True)
 class Results:
     """`tumours` (sample, patient, truth, fold) are those of the folds that every model has finished. Each table of
@@ -38,23 +26,37 @@ class Results:
     tumours: pd.DataFrame
     predictions: Mapping[str, pd.DataFrame]
 
-    def scored(self, name: str) -> Scored:
-        columns = sorted({*self.predictions[name], *(f"p_{truth}" for truth in self.tumours.truth)})
-        return Scored.of(self.predictions[name].reindex(columns=columns).assign(call=""), self.tumours.truth)
+    @cached_property
+    def scored(self) -> dict[str, Scored]:
+        true_types = {f"p_{truth}" for truth in self.tumours.truth.unique()}
+        tables = {
+            name: table.reindex(columns=sorted({*table, *true_types})) for name, table in self.predictions.items()
+        }
+        return {name: Scored.of(table.assign(call=""), self.tumours.truth) for name, table in tables.items()}
+
+    @cached_property
+    def accuracies(self) -> pd.DataFrame:
+        """A column for each model: its accuracy, and below that its accuracy in each resample of the patients."""
+        right = pd.DataFrame({name: scored.right for name, scored in self.scored.items()})
+        by_patient = right.groupby(self.tumours.patient.to_numpy())
+        counts, random = np.column_stack([by_patient.sum(), by_patient.size()]).astype(float), np.random.default_rng(0)
+        draws = (
+            np.bincount(random.integers(len(counts), size=len(counts)), None, len(counts)) for _ in range(RESAMPLES)
+        )
+        totals = np.array([counts.sum(0), *(times @ counts for times in draws)])
+        return pd.DataFrame(totals[:, :-1] / totals[:, -1:], columns=right.columns)
 
     def summary(self) -> pd.DataFrame:
         rows = []
-        for name in self.predictions:
-            scored = self.scored(name)
-            figures, (low, high) = scored.summary(), interval(scored.right, self.tumours.patient)
+        for name, scored in self.scored.items():
+            figures, (_, low, high) = scored.summary(), with_interval(self.accuracies[name])
             others = {key: figures[key] for key in ("balanced_accuracy", "top3", "macro_auc", "tumours")}
             rows.append({"model": name, "accuracy": figures["accuracy"], "low": low, "high": high} | others)
         return pd.DataFrame(rows)
 
     def differences(self) -> pd.DataFrame:
-        right = {name: self.scored(name).right.astype(int) for name in self.predictions}
-        gaps = {pair: right[pair[0]] - right[pair[1]] for pair in combinations(right, 2)}
-        rows = [(*pair, gap.mean(), *interval(gap, self.tumours.patient)) for pair, gap in gaps.items()]
+        pairs = combinations(self.predictions, 2)
+        rows = [(one, other, *with_interval(self.accuracies[one] - self.accuracies[other])) for one, other in pairs]
         return pd.DataFrame(rows, columns=["model", "against", "difference", "low", "high"])
 
     def write(self, folder: Path) -> None:
@@ -67,6 +69,12 @@ class Results:
         for name, table in tables.items():
             with written(folder / f"{name}.tsv", overwrite=True) as stream:
                 write_tsv(table, stream)
+
+
+def with_interval(figures: pd.Series) -> tuple[float, float, float]:
+    """From rows like those of `Results.accuracies`: the figure, and the ends of its 95% bootstrap interval."""
+    low, high = np.quantile(figures.iloc[1:], [0.025, 0.975])
+    return float(figures.iloc[0]), float(low), float(high)
 
 
 def read_predictions(path: Path, samples: pd.Series) -> pd.DataFrame:

@@ -68,7 +68,7 @@ def evaluate(
     label, classes = label or model.description.label, model.description.class_names
     stated = labels_of(cohort.samples, label)
     labels = stated.map({name: class_named(name, classes) or "" for name in stated.unique()})
-    chosen = in_folds(cohort.samples, [str(fold) for fold in test_folds]) if test_folds else np.ones(len(cohort), bool)
+    chosen = in_folds(cohort.samples, test_folds) if test_folds else np.ones(len(cohort), bool)
     trained = chosen & was_trained_on(model.folder, cohort.samples) & (not keep_trained)
     unknown = chosen & ~trained & (labels == "").to_numpy()
     rows = np.flatnonzero(chosen & ~trained & ~unknown)

@@ -36,12 +36,19 @@ CENTROMERES = 100_000 * np.array([
 
 # A locus is one sortable integer for a chromosome and a position. The stride exceeds the longest chromosome.
 STRIDE = 1 << 28
+CHROMOSOME_SLOTS = 32
 # A locus between segments takes the nearer one's value, up to this far. Beyond it nothing is known.
 REACH = 5_000_000
 
 
 def locus(chromosome: ArrayLike, position: ArrayLike) -> NDArray[np.int64]:
     return np.asarray(chromosome, np.int64) * STRIDE + np.asarray(position, np.int64)
+
+
+def sample_locus(table: Any, column: str) -> NDArray[np.int64]:
+    """For a table whose `sample` is categorical: a locus on one long genome, in which each sample follows the last."""
+    owner = table["sample"].array.codes.astype(np.int64)
+    return locus(owner * CHROMOSOME_SLOTS + table.chromosome.to_numpy(), table[column])
 
 
 def arm_of(loci: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -8,7 +8,8 @@ from pydantic import PositiveInt
 
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
-from tfcancer.models.sentences import PADDING, PAPER_SCHEDULE, OneHot, Pack, SentenceFamily, SentenceSettings, Unpack
+from tfcancer.models.packing import PADDING, Pack, Unpack
+from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.stored import Tables
 

@@ -14,15 +14,15 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome import genes as annotation
-from tfcancer.genome.chromosomes import STRIDE, X, Y
+from tfcancer.genome.chromosomes import STRIDE, Y
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
-from tfcancer.models.family import PER_CLASS, Dice, Family
-from tfcancer.models.profiles import median, segment_places, values_at
+from tfcancer.models.copies import gene_copies
+from tfcancer.models.dice import Dice
+from tfcancer.models.family import PER_CLASS, Family
+from tfcancer.models.profiles import median
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.stored import Tables
-
-MOST_COPIES = 10
 
 
 class DeepCnaSettings(Settings):
@@ -48,37 +48,6 @@ PAPER = DeepCnaSettings(
     weight_decay=0.002,
     standardise=False,
 )
-
-
-def gene_copies(cohort: Cohort, loci: NDArray[np.int64]) -> NDArray[np.float32]:
-    """A tumours-by-genes matrix of copies, clipped to [0, 10]. A gene with no segment near it has the normal 2."""
-    segments, samples = cohort.segments, cohort.samples
-    owner, on_x = segments["sample"].array.codes, (segments.chromosome == X).to_numpy()
-    purity, ploidy = samples.purity.to_numpy()[owner], samples.ploidy.to_numpy()[owner]
-
-    ratio = 2 ** _without_x_offset(segments)
-    in_tumour = (ratio * (purity * ploidy + 2 * (1 - purity)) - 2 * (1 - purity)) / purity
-    from_ratio = np.where(np.isnan(in_tumour), 2 * ratio, in_tumour)
-    # X is counted against the patient's own normal, so a man's one copy is as much as a woman's two.
-    absolute = segments.copies.to_numpy() * (1 + (on_x & (samples.sex == "male").to_numpy()[owner]))
-    copies = np.where(np.isnan(absolute), from_ratio, absolute).clip(0, MOST_COPIES)
-    # Rounded as the shards store them, so that prediction sees exactly what training did.
-    copies = copies.astype(np.float16).astype(np.float32)
-
-    matrix = values_at(loci, segment_places(cohort), copies).numpy()
-    return np.where(np.isnan(matrix), np.float32(2), matrix)
-
-
-def _without_x_offset(segments: pd.DataFrame) -> NDArray[np.float64]:
-    """Log2 ratios with X moved to the autosomes' level: some tools offset all of X by their reference's sex."""
-    length = (segments.end - segments.start + 1).where(segments.log2.notna(), 0).to_numpy(float)
-    log2, on_x = segments.log2.to_numpy(float), (segments.chromosome == X).to_numpy()
-    group = 2 * segments["sample"].array.codes.astype(int) + on_x
-    order = np.lexsort((log2, group))
-    totals = np.bincount(group, length, 2 * len(segments["sample"].array.categories))
-    middle = np.searchsorted(np.cumsum(length[order]), np.cumsum(totals) - totals / 2)
-    medians = np.where(totals > 0, np.append(log2[order], 0)[middle], 0)
-    return log2 - on_x * (medians[group] - medians[group - on_x])
 
 
 class Standardise(keras.layers.Layer):
@@ -123,6 +92,7 @@ class HiCChannels(keras.layers.Layer):
 class DeepCna(Family[DeepCnaSettings]):
     needs = "copy number"
     kinds = ("copy number",)
+    takes_maps = True
     client_tables = ("gene_loci",)
 
     # The paper's Tables 1 and 2.

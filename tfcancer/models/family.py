@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,46 +13,16 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
+from tfcancer.models.dice import Dice, Purpose
 from tfcancer.models.settings import Settings
 from tfcancer.shards.schema import Batch, Schema
 from tfcancer.stored import Tables
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
-# Why tumours are being altered. Calibration takes "plain" copies, in which inputs are only hidden, and "shifted" ones,
-# which differ as other labs' data would.
-Purpose = Literal["training", "plain", "shifted"]
 
 # In the name of a layer whose weights' last axis runs over the classes, so that fine-tuning can match them by name.
 PER_CLASS = "per_class"
 TRAINING_ONLY = "training_"
-
-
-class Dice:
-    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
-
-    def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:
-        self._seed, self._draws, self.purpose = seed, 0, purpose
-
-    def _next(self) -> tf.Tensor:
-        self._draws += 1
-        return self._seed + tf.constant([self._draws << 40, 0], tf.int64)
-
-    def uniform(self, *shape: Any) -> tf.Tensor:
-        return tf.raw_ops.StatelessRandomUniform(shape=shape, seed=self._next())
-
-    def normal(self, *shape: Any) -> tf.Tensor:
-        return tf.raw_ops.StatelessRandomNormal(shape=shape, seed=self._next())
-
-    def chance(self, probability: Any, *shape: Any) -> tf.Tensor:
-        return self.uniform(*shape) < probability
-
-    def mates(self, labels: tf.Tensor, eligible: Any = True) -> tf.Tensor:
-        """For each eligible tumour, another eligible one of its class in the batch; itself where there is none."""
-        groups = tf.where(eligible, labels, -1)
-        order = tf.argsort(groups, stable=True)
-        first, end = (tf.searchsorted(tf.gather(groups, order), groups, side) for side in ("left", "right"))
-        onwards = 1 + tf.cast(self.uniform(tf.size(labels)) * tf.cast(end - first - 1, tf.float32), tf.int32)
-        return tf.gather(order, first + (tf.math.invert_permutation(order) - first + onwards) % (end - first))
 
 
 @dataclass(frozen=True)
@@ -74,11 +44,15 @@ class Family(ABC, Generic[OwnSettings]):
     # What a tumour must have for the family to say anything about it, in words. Families with the same
     # needs store the same records, and so can share shards.
     needs: ClassVar[str]
+    # Whether `reference` makes use of the user's genes and Hi-C maps.
+    takes_maps: ClassVar[bool] = False
     # The tables that `facts` and the report read, which a client of TF Serving is therefore sent.
     client_tables: ClassVar[tuple[str, ...]] = ()
     # Each kind of input is calibrated by itself, on the validation tumours or on this many copies of them.
     kinds: ClassVar[tuple[str, ...]]
     calibration_copies: ClassVar[int] = 0
+    # In these kinds each confident call must reach the aim by itself. In the others, they need only do so together.
+    kinds_judged_singly: ClassVar[tuple[str, ...]] = ()
     # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
     learns_other: ClassVar[bool] = False
     # Reasons against a confident call. `read` may return `doubt`: 0, or a place among these counted from 1.

@@ -9,7 +9,8 @@ from pydantic import PositiveFloat
 
 from tfcancer.backend import keras
 from tfcancer.models.charcnn import classifier, normalised_convolution, presence, shortcut_block
-from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, Pack, SentenceFamily, SentenceSettings, Unpack
+from tfcancer.models.packing import Pack, Unpack
+from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.stored import Tables
 

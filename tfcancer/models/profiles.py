@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import tf
 from tfcancer.cohort import Cohort
-from tfcancer.genome.chromosomes import REACH, STRIDE
+from tfcancer.genome.chromosomes import CHROMOSOME_SLOTS, REACH, STRIDE
 from tfcancer.shards.schema import Batch, owners
 
 
@@ -36,11 +36,11 @@ def values_at(loci: NDArray[np.int64], segments: Batch, value: Any) -> tf.Tensor
     """A tumours-by-loci matrix of the segments' values, NaN where there is none."""
     counts, chromosome, start, end = (segments[f"segment_{name}"] for name in ("count", "chromosome", "start", "end"))
     owner = owners(counts)
-    order = tf.argsort(tensor_locus(owner * 32 + chromosome, start))
+    order = tf.argsort(tensor_locus(owner * CHROMOSOME_SLOTS + chromosome, start))
     chromosome, value = tf.gather(chromosome, order), tf.gather(value, order)
     start, end = (tensor_locus(chromosome, tf.gather(edge, order)) for edge in (start, end))
 
-    line = owner * 32 + chromosome
+    line = owner * CHROMOSOME_SLOTS + chromosome
     follows = tf.concat([[-1], line], 0)[:-1] == line
     halfway = tf.minimum((tf.roll(end, 1, 0) + start) // 2 + 1, start)
     low = tf.maximum(start - REACH, tf.where(follows, halfway, tensor_locus(chromosome, 0)))

@@ -14,20 +14,18 @@ from pydantic import PositiveInt
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import CONSEQUENCES, Cohort
 from tfcancer.genome.chromosomes import NAMES
-from tfcancer.models.family import Dice, Family
+from tfcancer.models.dice import Dice
+from tfcancer.models.family import Family
+from tfcancer.models.packing import LENGTH_STEP, rounded_up
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.stored import Tables
 
 ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + " \n"
-PADDING = -1
+# What is not in the alphabet gets -1, and so is padding.
 CODES = np.array([ALPHABET.find(chr(byte)) for byte in range(256)], np.int32)
 WORDS = dict(zip(CONSEQUENCES, ("unk", "sil", "mis", "non", "fsh", "inf", "spl", "ncd"), strict=True))
 LONGEST_ALLELE = 8
-# Sentences start at multiples of this and lie at least this far apart: no network strides or reaches further.
-ALIGNMENT = 32
-# Lengths are rounded up to multiples of these, so that few shapes need kernels of their own.
-LENGTH_STEP, PACKED_STEP = 256, 4096
 PAPER_SCHEDULE = {"epochs": 150, "batch_size": 8, "learning_rate": 1e-4, "schedule": "constant", "most_mutations": 4096}
 
 
@@ -68,46 +66,6 @@ def sentences(cohort: Cohort) -> list[str]:
     )
     by_tumour = pa.LargeListArray.from_arrays(np.append(0, np.cumsum(cohort.mutation_counts)), phrases)
     return list(pc.binary_join(by_tumour, pa.scalar("", pa.large_string())).to_pylist())
-
-
-def rounded_up(length: Any, step: int) -> Any:
-    return (length + step - 1) // step * step
-
-
-def _slots(codes: Any) -> tuple[Any, Any]:
-    """Each sentence's length, and the room that it takes when packed."""
-    lengths = tf.reduce_sum(tf.cast(codes != PADDING, tf.int32), 1)
-    return lengths, rounded_up(lengths, ALIGNMENT) + ALIGNMENT
-
-
-class Pack(keras.layers.Layer):
-    """A batch of padded sentences as one long row, so that the convolutions spend nothing on padding."""
-
-    def call(self, codes: Any) -> Any:
-        padded = tf.pad(codes, [[0, 0], [0, ALIGNMENT]], constant_values=PADDING)
-        row = tf.boolean_mask(padded, tf.sequence_mask(_slots(codes)[1], tf.shape(padded)[1]))
-        return tf.pad(row, [[0, rounded_up(tf.size(row), PACKED_STEP) - tf.size(row)]], constant_values=PADDING)[None]
-
-    def compute_output_spec(self, codes: Any) -> keras.KerasTensor:
-        return keras.KerasTensor((None, None), codes.dtype)
-
-
-class Unpack(keras.layers.Layer):
-    """Features of the packed row, at any stride, as a row for each sentence; and 1 where the sentence is, else 0."""
-
-    def call(self, features: Any, codes: Any) -> tuple[Any, Any]:
-        lengths, slots = _slots(codes)
-        stride = rounded_up(tf.reduce_sum(slots), PACKED_STEP) // tf.shape(features)[1]
-        offsets = tf.range(0, tf.shape(codes)[1], stride)
-        present = offsets < lengths[:, None]
-        # The row's last place is always padding, and so holds zeros.
-        places = tf.where(
-            present, (tf.cumsum(slots, exclusive=True)[:, None] + offsets) // stride, tf.shape(features)[1] - 1
-        )
-        return tf.gather(features[0], places), tf.cast(present, features.dtype)[..., None]
-
-    def compute_output_shape(self, features_shape: tuple[Any, ...]) -> tuple[Any, Any]:
-        return (None, None, features_shape[-1]), (None, None, 1)
 
 
 class OneHot(keras.layers.Layer):

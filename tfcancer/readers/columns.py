@@ -24,7 +24,7 @@ def _places(header: tuple[str, ...]) -> dict[str, int]:
     return {simplified(name): place for place, name in reversed(list(enumerate(header)))}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """A kind of table. It must have a column for each entry of `needs`; "a|b" takes either. Any of `telltale`, with a
     second known column, shows that a table was meant to be of this kind, whatever it lacks."""
@@ -76,22 +76,6 @@ MUTATIONS = Layout(
     needs=("chromosome", "position", "ref", "alt|other_alt"),
     telltale=("ref", "alt", "other_alt", "consequence"),
 )
-COSMIC = Layout(
-    "cosmic",
-    {
-        "sample": "sample_name",
-        "copies": "total_cn",
-        "change": "mut_type",
-        "region": "chromosome_g_start_g_stop",
-        "chromosome": CHROMOSOME,
-        "start": "genome_start",
-        "end": "genome_stop",
-        "build": BUILD,
-        "primary_site": "primary_site",
-        "phenotype": "cosmic_phenotype_id",
-    },
-    needs=("sample", "copies", "change", "region|chromosome", "region|start", "region|end"),
-)
 SEGMENTS = Layout(
     "segments",
     {
@@ -134,6 +118,3 @@ SAMPLES = Layout(
     },
     needs=("sample|patient|phenotype",),
 )
-
-# In order of precedence: most tables have a column of samples.
-LAYOUTS = (MUTATIONS, COSMIC, SEGMENTS, SPECTRA, GENE_MATRIX, SAMPLES)

@@ -4,12 +4,30 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from tfcancer.genome.chromosomes import LENGTHS, STRIDE, X, locus
+from tfcancer.genome.chromosomes import CHROMOSOME_SLOTS, LENGTHS, STRIDE, X, locus, sample_locus
 from tfcancer.readers.builds import declare_build
+from tfcancer.readers.columns import BUILD, CHROMOSOME, Layout
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.segments import make_disjoint, set_segments
 from tfcancer.readers.text import TextTable
 from tfcancer.readers.values import categorical, distinct, numbers, positions
+
+COSMIC = Layout(
+    "cosmic",
+    {
+        "sample": "sample_name",
+        "copies": "total_cn",
+        "change": "mut_type",
+        "region": "chromosome_g_start_g_stop",
+        "chromosome": CHROMOSOME,
+        "start": "genome_start",
+        "end": "genome_stop",
+        "build": BUILD,
+        "primary_site": "primary_site",
+        "phenotype": "cosmic_phenotype_id",
+    },
+    needs=("sample", "copies", "change", "region|chromosome", "region|start", "region|end"),
+)
 
 
 def read_cosmic(text: TextTable, columns: dict[str, int]) -> Reading:
@@ -32,16 +50,14 @@ def read_cosmic(text: TextTable, columns: dict[str, int]) -> Reading:
 
 def with_normal_gaps(segments: pd.DataFrame) -> pd.DataFrame:
     """Disjoint GRCh37 segments, and one of 2 copies for each stretch of an autosome that they leave out."""
-    owner = segments["sample"].array.codes.astype(np.int64)
-    lines = (np.unique(owner)[:, None] * 32 + np.arange(1, X)).ravel()
-    listed = segments.chromosome.to_numpy() < X
-    line = (owner * 32 + segments.chromosome.to_numpy())[listed]
-    starts = np.sort(np.append(locus(lines, 1), locus(line, segments.end[listed] + 1)))
-    ends = np.sort(np.append(locus(lines, LENGTHS["GRCh37"][lines % 32]), locus(line, segments.start[listed] - 1)))
+    owners, listed = np.unique(segments["sample"].array.codes).astype(np.int64), segments[segments.chromosome < X]
+    before_first = locus(owners[:, None] * CHROMOSOME_SLOTS + np.arange(1, X), 0)
+    starts = np.sort(np.append(before_first + 1, sample_locus(listed, "end") + 1))
+    ends = np.sort(np.append(before_first + LENGTHS["GRCh37"][1:X], sample_locus(listed, "start") - 1))
     starts, ends = starts[starts <= ends], ends[starts <= ends]
     gaps = {
-        "sample": pd.Categorical.from_codes(starts // STRIDE // 32, dtype=segments["sample"].dtype),
-        "chromosome": starts // STRIDE % 32,
+        "sample": pd.Categorical.from_codes(starts // STRIDE // CHROMOSOME_SLOTS, dtype=segments["sample"].dtype),
+        "chromosome": starts // STRIDE % CHROMOSOME_SLOTS,
         "start": starts % STRIDE,
         "end": ends % STRIDE,
         "copies": 2.0,

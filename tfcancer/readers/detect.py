@@ -6,26 +6,26 @@ from pathlib import Path
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
-from tfcancer.readers.columns import COSMIC, GENE_MATRIX, LAYOUTS, MUTATIONS, SAMPLES, SEGMENTS, SPECTRA, Layout
-from tfcancer.readers.cosmic import read_cosmic
+from tfcancer.readers.columns import GENE_MATRIX, MUTATIONS, SAMPLES, SEGMENTS, SPECTRA, Layout
+from tfcancer.readers.cosmic import COSMIC, read_cosmic
 from tfcancer.readers.maf import read_maf
 from tfcancer.readers.matrices import read_gene_matrix, read_spectra
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
 from tfcancer.readers.samples import read_sample_text, read_sample_workbook
 from tfcancer.readers.segments import read_segments
-from tfcancer.readers.text import DELIMITERS, TextTable, cells, head
+from tfcancer.readers.text import DELIMITERS, TextTable, cells, head, require_within_limit
 from tfcancer.readers.variants import repeats
 from tfcancer.readers.vcf import is_vcf, read_vcf
 
-# For each layout: the kind of data that it holds, and its reader.
-READERS: dict[str, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] = {
-    MUTATIONS.kind: ("mutations", read_maf),
-    COSMIC.kind: ("segments", read_cosmic),
-    SEGMENTS.kind: ("segments", read_segments),
-    GENE_MATRIX.kind: ("segments", read_gene_matrix),
-    SPECTRA.kind: ("spectra", read_spectra),
-    SAMPLES.kind: ("samples", lambda text, _: read_sample_text(text)),
+# For each layout: the kind of data that it holds, and its reader. In order of precedence, for most tables have samples.
+READERS: dict[Layout, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] = {
+    MUTATIONS: ("mutations", read_maf),
+    COSMIC: ("segments", read_cosmic),
+    SEGMENTS: ("segments", read_segments),
+    SPECTRA: ("spectra", read_spectra),
+    GENE_MATRIX: ("segments", read_gene_matrix),
+    SAMPLES: ("samples", lambda text, _: read_sample_text(text)),
 }
 USUAL_HEADERS = {
     "chromosome": "Chromosome",
@@ -45,6 +45,7 @@ class UnknownKindError(UserError):
 
 def read_file(path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()) -> Reading:
     """Read a file of any kind, or of the kind given: mutations, segments, spectra or samples."""
+    require_within_limit(path)
     if path.suffix.lower() == ".xlsx" and kind in (None, "samples"):
         return read_sample_workbook(path)
     top = head(path)
@@ -56,7 +57,7 @@ def read_file(path: Path, kind: str | None = None, build: Build | None = None, t
         return read_panel(path)
     else:
         layout, text = find_table(path, top, kind)
-        reading = READERS[layout.kind][1](text, layout.match(text.header))
+        reading = READERS[layout][1](text, layout.match(text.header))
     if reading.kind == "mutations":
         reading.drop(repeats(reading.table), "repeats another row")
     if reading.kind in ("mutations", "segments"):
@@ -99,7 +100,7 @@ def _possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
 
 
 def _layout_of(header: list[str], kind: str | None) -> Layout | None:
-    layouts = [layout for layout in LAYOUTS if kind in (None, READERS[layout.kind][0])]
+    layouts = [layout for layout, (holds, _) in READERS.items() if kind in (None, holds)]
     matches = [(layout, layout.match(header)) for layout in layouts]
     whole = [layout for layout, found in matches if not layout.lacks(found)]
     meant = [layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)]

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import X, locus
+from tfcancer.genome.chromosomes import X, sample_locus
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import TextTable
@@ -64,9 +64,9 @@ def set_segments(reading: Reading, table: pd.DataFrame) -> None:
 def make_disjoint(reading: Reading) -> pd.Series:
     """Sort the segments and start each after those before it. Returns the share of each sample that overlapped."""
     table = reading.table
-    line = table["sample"].array.codes.astype(np.int64) * 32 + table.chromosome.to_numpy()
-    order = np.argsort(locus(line, table.start), kind="stable")
-    starts, ends = locus(line, table.start)[order], locus(line, table.end)[order]
+    starts, ends = sample_locus(table, "start"), sample_locus(table, "end")
+    order = np.argsort(starts, kind="stable")
+    starts, ends = starts[order], ends[order]
     overlap = np.maximum(np.maximum.accumulate(np.append(-1, ends))[:-1] + 1 - starts, 0)
     if not overlap.any():
         return pd.Series([], dtype=float)

@@ -1,8 +1,7 @@
 """Everything that the user named, as one Cohort."""
 
-import logging
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -25,13 +24,12 @@ from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.names import as_one_tumour, join_barcodes, part_namesakes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import read_panel
-
-log = logging.getLogger(__name__)
+from tfcancer.readers.summary import announce, summary
 
 Input: TypeAlias = str | Path | pd.DataFrame
 Inputs: TypeAlias = Input | Sequence[Input]
 
-MOST_FILES_LISTED = 12
+FEW_FILES = 12
 # A panel with more genes than this is an exome's target.
 MOST_PANEL_GENES = 10_000
 
@@ -73,7 +71,7 @@ def read_cohort(
     sources = list({one.resolve() if isinstance(one, Path) else id(one): (one, kind) for one, kind in sources}.values())
 
     # Decompressing and parsing release the interpreter, so a study's few large files are read side by side.
-    with ThreadPoolExecutor(2 if len(sources) < MOST_FILES_LISTED else 1) as pool:
+    with ThreadPoolExecutor(2 if len(sources) < FEW_FILES else 1) as pool:
         started = pool.map(lambda source: _read(source[0], source[1], build, tumours), sources)
         readings = list(with_progress(started, "Reading", len(sources)))
     # Sample tables go first: their order and their spelling of a name are the ones that the user expects.
@@ -98,8 +96,8 @@ def read_cohort(
         if reading.kind == "mutations":
             add_channels(reading, Path(fasta) if fasta else None)
         to_grch37(reading)
-    _announce(readings)
-    notes = [(reading.samples[0] if len(reading.samples) == 1 else "", _summary(reading)) for reading in data]
+    announce(readings)
+    notes = [(reading.samples[0] if len(reading.samples) == 1 else "", summary(reading)) for reading in data]
     cohort = join(readings, assay, notes)
     # Arrow would keep the files' text in its pool for as long as the process lives.
     pa.default_memory_pool().release_unused()
@@ -135,26 +133,3 @@ def _share_builds(readings: Sequence[Reading]) -> None:
         for reading in readings:
             if reading.build is None:
                 reading.build, reading.build_evidence = next(iter(known)), "the other files"
-
-
-def _summary(reading: Reading) -> str:
-    """Names no sample, because a cohort's summary goes into each tumour's report."""
-    facts = [reading.kind + (f" ({reading.scale})" if reading.scale else "")]
-    facts += [f"{reading.build} from {reading.build_evidence}"] if reading.build else []
-    facts += [f"{len(reading.samples):,} samples"] if len(reading.samples) > 1 else []
-    facts += [f"{len(reading.table):,} rows kept"]
-    dropped = [f"{count:,} dropped: {reason}" for reason, count in reading.dropped.items()]
-    notes = [note for note in reading.notes if not note.startswith("tumour:")]
-    return "; ".join([f"{reading.path.name}: {', '.join(facts)}", *dropped, *notes])
-
-
-def _announce(readings: Sequence[Reading]) -> None:
-    for reading in readings[:MOST_FILES_LISTED]:
-        log.info("%s", _summary(reading))
-    if rest := readings[MOST_FILES_LISTED:]:
-        builds = Counter(f"{one.build} from {one.build_evidence}" for one in rest if one.build)
-        notes = Counter(note for one in rest for note in one.notes if not note.startswith("tumour:"))
-        dropped = sum((one.dropped for one in rest), Counter())
-        parts = [f"{count:,} {text}" for text, count in (builds + notes).items()]
-        parts += [f"{count:,} rows dropped: {reason}" for reason, count in dropped.items()]
-        log.info("%d more files: %s", len(rest), "; ".join(parts))

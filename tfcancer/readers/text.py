@@ -19,11 +19,19 @@ COMMENTS = ("#", "@")
 # Titles and notes may stand above a header, up to this many lines; comments do not count.
 MOST_TITLE_LINES = 20
 LONGEST_LINE = 1 << 22
+MOST_GB, MOST_GZIPPED_GB = 20, 4
 
 
 def is_gzipped(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == b"\x1f\x8b"
+
+
+def require_within_limit(path: Path) -> None:
+    if (size := path.stat().st_size / 1e9) > (most := MOST_GZIPPED_GB if is_gzipped(path) else MOST_GB):
+        raise UserError(
+            f"{path} has {size:.1f} GB, and the limit is {most} GB. Keep its somatic calls only, or split it."
+        )
 
 
 @contextmanager

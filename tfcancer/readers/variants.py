@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfcancer.genome.chromosomes import locus
+from tfcancer.genome.chromosomes import sample_locus
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
@@ -82,7 +82,7 @@ def filter_tumour_only(reading: Reading) -> None:
 
 def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:
     """Every row of a variant but the one with the most severe consequence."""
-    key = locus(table["sample"].array.codes.astype(np.int64) * 32 + table.chromosome.to_numpy(), table.position)
+    key = sample_locus(table, "position")
     order = np.argsort(key, kind="stable")
     same = np.flatnonzero(key[order][1:] == key[order][:-1])
     repeated = np.zeros(len(table), bool)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tfcancer.cancers import class_named
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import LENGTHS, REACH, X, Y
+from tfcancer.genome.chromosomes import LENGTHS, REACH, STRIDE, X, sample_locus
 from tfcancer.serving.description import Description
 
 LEAST_COVERAGE = 0.5
@@ -67,10 +67,9 @@ def sex_hidden(answer: Answer) -> NDArray[Any]:
 
 def coverage(cohort: Cohort) -> NDArray[np.float64]:
     """The share of the genome that each tumour's segments speak for."""
-    segments = cohort.segments
-    owner, start, end = segments["sample"].array.codes, segments.start.to_numpy(), segments.end.to_numpy()
-    line = owner.astype(int) * (Y + 1) + segments.chromosome.to_numpy()
-    gap = np.where(np.diff(line, prepend=-1) == 0, start - np.roll(end, 1), REACH)
+    owner = cohort.segments["sample"].array.codes
+    start, end = sample_locus(cohort.segments, "start"), sample_locus(cohort.segments, "end")
+    gap = np.where(np.diff(start // STRIDE, prepend=-1) == 0, start - np.roll(end, 1), REACH)
     lengths = end - start + np.minimum(gap, 2 * REACH)
     return np.asarray(np.bincount(owner, lengths, len(cohort)) / LENGTHS["GRCh37"][: X + 1].sum())
 

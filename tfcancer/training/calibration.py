@@ -19,7 +19,9 @@ LOWEST_THRESHOLD = 0.5
 NEVER = 2.0
 
 
-def calibrate(copies: Sequence[Batch], kinds: Sequence[str], classes: int) -> list[Calibration]:
+def calibrate(
+    copies: Sequence[Batch], kinds: Sequence[str], classes: int, judged_singly: Sequence[str] = ()
+) -> list[Calibration]:
     """`copies` are the scored validation tumours and, where the family makes them, their shifted copies."""
     scored = {name: np.concatenate([copy[name] for copy in copies]) for name in copies[0]}
     scored["copy"] = np.repeat(np.arange(len(copies)), [len(copy["row"]) for copy in copies])
@@ -38,11 +40,12 @@ def calibrate(copies: Sequence[Batch], kinds: Sequence[str], classes: int) -> li
             part = scored["copy"][own] == copy
             if (distinct := len(np.unique(scored["row"][own][part]))) >= FEWEST_TUMOURS:
                 thresholds.append(_threshold(confidence[part], right[part], aim, part.sum() / distinct))
+        lowest = AIMS[-1] if kind in judged_singly else LOWEST_THRESHOLD
         calibrations.append(
             Calibration(
                 kind=kind,
                 temperature=temperature,
-                threshold=max(thresholds, default=NEVER),
+                threshold=max(lowest, *thresholds) if thresholds else NEVER,
                 tumours=tumours,
                 calls=np.histogram(top, CONFIDENCE_EDGES)[0].tolist(),
                 right=np.histogram(top[right], CONFIDENCE_EDGES)[0].tolist(),
@@ -74,4 +77,4 @@ def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, c
     slope, intercept = minimize(loss, [1, 0]).x
     order = np.argsort(-confidence)
     good = np.cumsum(expit(slope * odds[order] + intercept)) / np.arange(1, len(order) + 1) >= aim
-    return max(float(confidence[order][good][-1]), LOWEST_THRESHOLD) if good.any() else NEVER
+    return float(confidence[order][good][-1]) if good.any() else NEVER

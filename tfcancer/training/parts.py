@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfcancer.backend import keras, tf
-from tfcancer.models.family import Dice, Family
+from tfcancer.models.dice import Dice
+from tfcancer.models.family import Family
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards

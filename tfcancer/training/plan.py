@@ -59,8 +59,8 @@ class Plan:
         return settings.changed(self.overrides)
 
     def split(self, samples: pd.DataFrame) -> Split:
-        folds, share = [str(fold) for fold in self.test_folds], self.settings.validation_share
-        return split(samples, self.label, self.classes, folds, share, self.seed, self.family.learns_other)
+        share, with_other = self.settings.validation_share, self.family.learns_other
+        return split(samples, self.label, self.classes, self.test_folds, share, self.seed, with_other)
 
     def tables(self, shards: Shards, training: Source, classes: Sequence[str]) -> Tables:
         """The shards' tables with what the family learns from the training tumours, or else the parent's."""

@@ -12,19 +12,17 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.backend import keras, tf
-from tfcancer.cohort import SEXES, Cohort
+from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
-from tfcancer.evaluation.plots import confusion_plot, png
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models import family_named
-from tfcancer.models.family import Family, Purpose
+from tfcancer.models.dice import Purpose
+from tfcancer.models.family import Family
 from tfcancer.outputs import staged
 from tfcancer.preparation import prepare
-from tfcancer.serving.description import PATIENTS, Calibration, ClassSummary, Description, digests
-from tfcancer.serving.export import Calibrated, export
+from tfcancer.serving.export import export
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards, storage_errors
-from tfcancer.simulation import is_simulated
 from tfcancer.splits import Split
 from tfcancer.stored import Tables
 from tfcancer.training.board import Board
@@ -33,14 +31,12 @@ from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.devices import Devices, devices, precision
 from tfcancer.training.folder import RunFolder, claimed
 from tfcancer.training.loop import fit
+from tfcancer.training.outcome import describe, patients_seen, report_held_out
 from tfcancer.training.plan import Plan
 from tfcancer.training.streams import Scorer, encoded
 from tfcancer.training.transfer import inherit_weights
 
 log = logging.getLogger(__name__)
-
-# A class counts as found in one sex only if this many of its tumours are of that sex, and none of the other.
-ONE_SEX_TUMOURS = 20
 
 
 @dataclass(frozen=True)
@@ -86,11 +82,10 @@ class _Run:
     # Nothing traced here has Python control flow on tensors, and converting it all would take seconds.
     @tf.autograph.experimental.do_not_convert
     def carry_out(self) -> Trained | None:
-        plan, split, settings = self.plan, self.split, self.plan.settings
+        plan, split, settings, samples = self.plan, self.split, self.plan.settings, self.shards.samples
         counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]
         log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", len(split.classes), *counts)
-        developing = split.training | split.validation
-        source = Source(self.shards.files, self.shards.manifest.fields, developing | split.test, split.labels)
+        source = Source(self.shards.files, self.shards.manifest.fields, split.developing | split.test, split.labels)
         tables = plan.tables(self.shards, replace(source, wanted=split.training), split.classes)
         # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
         with precision("float32"):
@@ -101,22 +96,23 @@ class _Run:
         scorer = self._fit(final, tables, replace(source, wanted=split.training), validation, "train")
         purposes: tuple[Purpose | None, ...] = ("plain", "shifted") if final.calibration_copies else (None,)
         copies = [scorer(scorer.batches(validation, purpose, final.calibration_copies)) for purpose in purposes]
-        calibration = calibrate(copies, final.kinds, len(split.classes))
+        calibration = calibrate(copies, final.kinds, len(split.classes), final.kinds_judged_singly)
         # Validation tumours are scored now, because a refit trains on them.
         part, scored = "validation", scorer(scorer.batches(validation))
         if settings.refit:
             log.info("Training afresh, with the validation tumours too.")
-            scorer = self._fit(final, tables, replace(source, wanted=developing), None, "refit")
+            scorer = self._fit(final, tables, replace(source, wanted=split.developing), None, "refit")
         if not self.where.is_chief:
             return None
 
         if split.test.any():
             part, scored = "test", scorer(scorer.batches(replace(source, wanted=split.test)))
-        held_out = self._report(scored, calibration, part)
-        patients = digests(self.shards.samples.patient[developing]) + digests(self.shards.samples["sample"][developing])
-        patients += (plan.start_from.folder / PATIENTS).read_text().split() if plan.start_from else []
+        with self._board("train") as board:
+            held_out = report_held_out(scored, calibration, samples, split.classes, part, board)
         with staged(self.folder.export) as draft:
-            export(final, self._description(tables, calibration), patients, draft)
+            export(
+                final, describe(plan, split, samples, tables, calibration), patients_seen(plan, split, samples), draft
+            )
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
         return Trained(self.folder.export, final.network, held_out)
 
@@ -157,38 +153,3 @@ class _Run:
             "seed": plan.seed,
             "parent": plan.start_from and plan.start_from.name,
         }
-
-    def _report(self, scored: dict[str, Any], calibration: list[Calibration], part: str) -> pd.DataFrame:
-        classes, known = self.split.classes, scored["label"] < len(self.split.classes)
-        probabilities = Calibrated(calibration).call(scored)["probabilities"].numpy()[known]
-        truth, predicted = scored["label"][known], probabilities.argmax(1)
-        accuracy = float(np.mean(truth == predicted))
-        simulated = " simulated" if is_simulated(self.shards.samples) else ""
-        log.info("Accuracy on %d%s %s tumours: %.3f", len(truth), simulated, part, accuracy)
-        with self._board("train") as board:
-            board.scalars({f"final_{part}_accuracy": accuracy}, 0)
-            board.picture(f"confusion_matrix_{part}", png(confusion_plot(truth, predicted, classes)))
-        names = pd.Index(self.shards.samples["sample"].iloc[scored["row"][known]])
-        return pd.DataFrame(probabilities, names, classes)
-
-    def _description(self, tables: Tables, calibration: list[Calibration]) -> Description:
-        split, plan = self.split, self.plan
-        sex = self.shards.samples.sex[split.training | split.validation]
-        labels = split.labels[sex.index]
-        summaries, weights = [], plan.settings.weights_of(split.classes, labels)
-        for number, name in enumerate(split.classes):
-            seen = sex[(labels == number) & sex.isin(SEXES)]
-            only_sex = seen.iloc[0] if len(seen) >= ONE_SEX_TUMOURS and seen.nunique() == 1 else ""
-            summaries.append(
-                ClassSummary(name=name, tumours=np.sum(labels == number), weight=weights[number], only_sex=only_sex)
-            )
-        return Description(
-            family=plan.family_name,
-            label=plan.label,
-            classes=summaries,
-            settings=plan.settings.model_dump(mode="json"),
-            seed=plan.seed,
-            simulated=is_simulated(self.shards.samples),
-            calibration=calibration,
-            client_tables={name: tables[name].tolist() for name in plan.family.client_tables},
-        )

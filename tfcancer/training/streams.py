@@ -10,7 +10,8 @@ import numpy as np
 
 from tfcancer.backend import tf
 from tfcancer.errors import UserError
-from tfcancer.models.family import Dice, Family, Purpose
+from tfcancer.models.dice import Dice, Purpose
+from tfcancer.models.family import Family
 from tfcancer.shards.pipeline import Source, deal
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import write_records

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
-from tfcancer.models.family import Dice, Encoder, Family, Purpose
+from tfcancer.models.dice import Dice, Purpose
+from tfcancer.models.family import Encoder, Family
 from tfcancer.models.fusion.encoding import Encode, encoded_schema
 from tfcancer.models.fusion.facts import SCHEMA, fusion_facts
 from tfcancer.models.fusion.forest import blended, grow_forests, require_xgboost
 from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.shifts import Shifts, with_counting_noise
+from tfcancer.models.fusion.shifts import Shifts, partly_hidden, with_counting_noise
 from tfcancer.models.fusion.tallies import KNOWN_PANEL, NOTHING, SMALL_PANEL, Tallies
 from tfcancer.models.fusion.tumours import Tumours, as_float
 from tfcancer.models.fusion.vocabulary import learn_tables
@@ -64,6 +65,8 @@ class Fusion(Family[FusionSettings]):
         "too little evidence: no coding mutation and no usable copy number",
         "many calls look like germline variants or artefacts",
     )
+    # How sure a panel's calls are turns on its genes, so an average over some panels promises nothing of another.
+    kinds_judged_singly = READINGS[1:]
     calibration_copies = 10
     learns_other = True
     prediction_batch = 1024
@@ -115,7 +118,7 @@ class Fusion(Family[FusionSettings]):
         fed["available"] = as_float(tf.stack([has_mutations & has_profile, has_mutations, has_profile], 1))
         if dice is None:
             return fed
-        return with_counting_noise(fed, dice) if dice.purpose == "training" else _partly_hidden(fed, dice)
+        return with_counting_noise(fed, dice) if dice.purpose == "training" else partly_hidden(fed, dice)
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         available = fed["available"]
@@ -148,12 +151,3 @@ class Fusion(Family[FusionSettings]):
             "kind": 2 * tf.where(is_small, SMALL_PANEL, fed["reading"]) + tf.cast(has_profile, tf.int32),
             "doubt": tf.where(bare, 1, tf.where(contaminated, 2, 0)),
         }
-
-
-def _partly_hidden(fed: Batch, dice: Dice) -> Batch:
-    """Calibration needs each kind of input, so a tumour that has both is also seen with either hidden."""
-    both, hidden = fed["available"][:, BOTH] > 0, dice.uniform(tf.size(fed["reading"]))
-    return fed | {
-        "reading": tf.where(both & (hidden < 0.2), NOTHING, fed["reading"]),
-        "has_profile": fed["has_profile"] & ~(both & (hidden > 0.6)),
-    }

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.genome.chromosomes import STRIDE
+from tfcancer.genome.panels import panel_genes
 from tfcancer.models.fusion.encoding import Variants
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.stored import Tables
@@ -56,6 +57,11 @@ def key_places(tables: Tables) -> NDArray[np.int32]:
     places = np.full(len(tables["gene_symbols"]), len(tables["key_genes"]), np.int32)
     places[tables["key_genes"]] = np.arange(len(tables["key_genes"]))
     return places
+
+
+def in_impact(tables: Tables) -> NDArray[np.bool_]:
+    """For each gene, whether it is one of IMPACT410's, which stand for cancer genes at large."""
+    return np.isin(tables["gene_symbols"], panel_genes("IMPACT410"))
 
 
 def driver_weights(tables: Tables) -> NDArray[np.float32]:

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.backend import tf
-from tfcancer.genome.panels import panel_genes
 from tfcancer.models.family import TRAINING_ONLY
 from tfcancer.models.fusion.encoding import SILENT, locate, profile
 from tfcancer.models.fusion.facts import PANEL
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.territory import territory
+from tfcancer.models.fusion.tumours import in_impact
 from tfcancer.shards.schema import Batch
 from tfcancer.stored import Tables
 
@@ -29,9 +29,9 @@ PROFILES_FOR_FOCAL_GENES, FOCAL_GENE_SPACING = 2000, 1_000_000
 def learn_tables(settings: FusionSettings, training: Iterable[Batch], names: Sequence[str]) -> Tables:
     tables, classes = territory(), len(names)
     genes = len(tables["gene_symbols"])
-    in_impact = np.isin(tables["gene_symbols"], panel_genes("IMPACT410"))
+    is_cancer_gene = in_impact(tables)
     tumours, variants, focal_scores = _survey(training, tables)
-    outside = np.bincount(variants.tumour, ~in_impact[variants.gene], len(tumours))
+    outside = np.bincount(variants.tumour, ~is_cancer_gene[variants.gene], len(tumours))
     tumours["burden"] = np.bincount(variants.tumour, minlength=len(tumours))
     tumours["whole"] = (tumours.assay != PANEL.encode()) & (2 * outside > tumours.burden)
     variants = variants.join(tumours[["label", "row", "burden", "whole"]], on="tumour")
@@ -39,8 +39,8 @@ def learn_tables(settings: FusionSettings, training: Iterable[Batch], names: Seq
     typical = variants[(variants.burden < np.where(variants.whole, MOST_IN_EXOME, MOST_IN_PANEL))]
     typical = typical[typical.effect != SILENT]
     scores = np.maximum(*(_enrichment(typical[typical.whole == whole], genes, classes) for whole in (True, False)))
-    extra = np.argsort(-scores * ~in_impact, kind="stable")[: settings.extra_genes]
-    key_genes = np.union1d(np.flatnonzero(in_impact), extra)
+    extra = np.argsort(-scores * ~is_cancer_gene, kind="stable")[: settings.extra_genes]
+    key_genes = np.union1d(np.flatnonzero(is_cancer_gene), extra)
     in_key_genes = typical[np.isin(typical.gene, key_genes)]
     sites = _recurrent(in_key_genes.locus, settings.hotspot_tumours)
 
@@ -52,7 +52,7 @@ def learn_tables(settings: FusionSettings, training: Iterable[Batch], names: Seq
     folds = np.full(tumours.row.max() + 2, CROSS_FITTING_FOLDS, np.int32)
     folds[tumours.row] = tumours.row % CROSS_FITTING_FOLDS
 
-    focal_genes = _spaced(focal_scores * (1 + 2 * in_impact), tables["gene_middles"], settings.focal_genes)
+    focal_genes = _spaced(focal_scores * (1 + 2 * is_cancer_gene), tables["gene_middles"], settings.focal_genes)
     drivers = key_genes[np.argsort(-scores[key_genes], kind="stable")]
     return tables | {
         "key_genes": key_genes,

@@ -1,0 +1,37 @@
+"""The random draws with which tumours are altered."""
+
+from typing import Any, Literal
+
+from tfcancer.backend import tf
+
+# Why tumours are being altered. Calibration takes "plain" copies, in which inputs are only hidden, and "shifted" ones,
+# which differ as other labs' data would.
+Purpose = Literal["training", "plain", "shifted"]
+
+
+class Dice:
+    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
+
+    def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:
+        self._seed, self._draws, self.purpose = seed, 0, purpose
+
+    def _next(self) -> tf.Tensor:
+        self._draws += 1
+        return self._seed + tf.constant([self._draws << 40, 0], tf.int64)
+
+    def uniform(self, *shape: Any) -> tf.Tensor:
+        return tf.raw_ops.StatelessRandomUniform(shape=shape, seed=self._next())
+
+    def normal(self, *shape: Any) -> tf.Tensor:
+        return tf.raw_ops.StatelessRandomNormal(shape=shape, seed=self._next())
+
+    def chance(self, probability: Any, *shape: Any) -> tf.Tensor:
+        return self.uniform(*shape) < probability
+
+    def mates(self, labels: tf.Tensor, eligible: Any = True) -> tf.Tensor:
+        """For each eligible tumour, another eligible one of its class in the batch; itself where there is none."""
+        groups = tf.where(eligible, labels, -1)
+        order = tf.argsort(groups, stable=True)
+        first, end = (tf.searchsorted(tf.gather(groups, order), groups, side) for side in ("left", "right"))
+        onwards = 1 + tf.cast(self.uniform(tf.size(labels)) * tf.cast(end - first - 1, tf.float32), tf.int32)
+        return tf.gather(order, first + (tf.math.invert_permutation(order) - first + onwards) % (end - first))
