@@ -246,6 +246,42 @@ def test_a_vcf_reads_alike_in_blocks(vcf, monkeypatch):
     assert rows(path) == whole
 
 
+@pytest.mark.parametrize(
+    ("samples", "cells", "chosen", "expected"),
+    [
+        ("NORMAL | TUMOR", ["DP:AU | 9:9,9 | 9", "DP:AU | 9:9,9 | 9:4,4"], [], ["t", "t"]),
+        ("TUMOR | NORMAL", ["GT | 1 | 0", "GT | 1 | 1"], [], ["t"]),
+        ("T1 | T2", ["GT | 0/1 | 0/1"], ["T2"], ["T2"]),
+        ("P_N | P_T | P_R1", ["GT | 0/0 | 0/1 | 0/1"], [], ["P_T", "P_R1"]),
+        ("P_N1 | P_N2 | P_T", ["GT | 0/0 | 0/0 | 0/1", "GT | 0/0 | 0/1 | 0/1"], [], ["P_T"]),
+        ("normal | a | b", ["AF:DP | 0:30 | 0.3:30 | 0:30"], [], ["a"]),
+        ("p | Score", ["GT | 0/1 | 1", "GT | 0/1 | 0"], [], ["p", "p"]),
+    ],
+)
+def test_each_column_gets_its_role(vcf, samples, cells, chosen, expected):
+    records = [f"7 | {140453136 + n} | . | A | T | . | PASS | . | {one}" for n, one in enumerate(cells)]
+    assert [row[0] for row in rows(vcf(records, samples), tumours=chosen)] == expected
+
+
+@pytest.mark.parametrize(
+    ("info", "consequences"),
+    [
+        ("CSQ=T|downstream_gene_variant|1|YES|,T|missense_variant|||", ["missense"]),
+        ("CSQ=T|intron_variant|1|YES|,T|missense_variant||YES|,T|stop_gained|||", ["missense"]),
+        ("CSQ=T|missense_variant|1|YES|0.4", []),
+        ("FUNCOTATION=[BRAF|MISSENSE|0]#[BRAF|NONSENSE|0]", ["missense"]),
+        ("FUNCOTATION=[BRAF|MISSENSE|0.3]#[BRAF|NONSENSE|0.3]", []),
+        ("ExonicFunc.refGeneWithVer=stopgain;gnomad41_exome_AF=.", ["nonsense"]),
+        ("gnomad211_exome_AF=0.3", []),
+        ("STATUS=Germline", []),
+    ],
+)
+def test_annotations_give_the_consequence_and_drop_common_variants(vcf, info, consequences):
+    meta = '##INFO=<ID=CSQ,Description="Format: Allele|Consequence|PICK|CANONICAL|AF">\n'
+    meta += '##INFO=<ID=FUNCOTATION,Description="fields are: Gene|Gencode_19_variantClassification|gnomAD_exome_AF">\n'
+    assert [row[-1] for row in rows(vcf([f"7 | 140453136 | . | A | T | . | PASS | {info}"], meta=meta))] == consequences
+
+
 def test_a_mistyped_tumour_is_refused(vcf):
     with pytest.raises(UserError, match="column typo"):
         read_cohort(vcf(["7 | 140453136 | . | A | T | . | PASS | . | GT | 0/1"], "p"), tumours=["typo"])

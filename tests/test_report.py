@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from scipy.special import logit
 
 import tfcancer
 from tfcancer import Cohort
@@ -60,6 +61,24 @@ def test_a_tumour_is_explained_alike_whatever_else_is_in_the_cohort(cohort, ship
         assert weights[0] == pytest.approx(weights[1], abs=0.01)
 
 
+def test_a_type_that_is_ruled_out_is_so_in_every_figure(cohort, shipped):
+    (findings,) = tfcancer.explain(cohort.take([31]), shipped, exclude=["LGG"])
+    top = findings.types[0]
+    assert "LGG" not in [types[0].code for types in (findings.types, *findings.inputs_alone.values())]
+    assert top.evidence_for + top.evidence_against
+    for one in top.evidence_for + top.evidence_against:
+        assert logit(one.probability_without) + one.weight == pytest.approx(logit(top.probability), abs=0.01)
+
+
+def test_an_arm_without_data_is_no_event_and_a_sliver_says_nothing_by_itself(cohort, shipped):
+    one = cohort.take([31])
+    sliver = Cohort.of(
+        one.samples, one.mutations, one.segments.query("chromosome <= 2 or (chromosome == 19 and start > 1)")
+    )
+    assert "loss of 19q" in [event.name for event in events_of(sliver, shipped.description)[0]]
+    assert list(tfcancer.explain(sliver, shipped)[0].inputs_alone) == ["mutations"]
+
+
 def test_page_names_are_safe_and_distinct():
     names = page_names(["P1", "p1", "index", "a/b", "a_b", "..", "CON", HOSTILE, "x" * 400, "plain"])
     assert len({name.lower() for name in names} | {"index.html"}) == 11
@@ -79,8 +98,7 @@ def test_pages_open_offline_without_errors_print_on_two_sheets_and_sort(browser,
     samples = pd.concat([some.samples, some.samples[:1].assign(sample=HOSTILE, patient="x", sequenced=False)])
     some = Cohort.of(samples, some.mutations[: some.mutation_counts[:2].sum()], some.segments)
     some = replace(some, notes=(("", HOSTILE),))
-    table = tfcancer.predict(some, shipped, label="cancer_type")
-    tfcancer.write_reports(tfcancer.explain(some, shipped, table), tmp_path / "report")
+    tfcancer.write_reports(tfcancer.explain(some, shipped, label="cancer_type"), tmp_path / "report")
     tfcancer.evaluate(cohort, trained("fusion").export).write(tmp_path / "scores")
 
     page, problems = browser.new_context(offline=True).new_page(), []

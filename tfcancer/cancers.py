@@ -34,7 +34,7 @@ NAMES = {
     "UCS": "uterine carcinosarcoma",
     "UVM": "uveal melanoma",
 }
-FAMILIES = {
+RELATED_TYPES = {
     "glioma": ("GBM", "LGG"),
     "upper gastrointestinal carcinoma": ("ESCA", "STAD"),
     "squamous carcinoma": ("CESC", "ESCA", "HNSC", "LUSC"),

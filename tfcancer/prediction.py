@@ -1,6 +1,5 @@
 """A cohort's predictions as a table."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from tfcancer.models import family_named
 from tfcancer.serving.answers import Model, ask, load_model
 from tfcancer.serving.calls import Beliefs, label_check, objections, reweighted
 from tfcancer.splits import labels_of
-
-log = logging.getLogger(__name__)
 
 
 def predict(
@@ -60,13 +57,6 @@ def predict(
             checked = label_check(stated[usable], asked.samples.sex, answer, description)
             table.loc[usable, checked.columns] = checked
 
-    if stated is not None and (unchecked := int((table.mismatch == "").sum())):
-        log.info(
-            "%d samples were not checked: they have no data, or their %s is none of %s.",
-            unchecked,
-            label,
-            ", ".join(classes),
-        )
     table["prediction"] = np.where(has_data, classes[probabilities.argmax(1)], "")
     table["probability"] = probabilities.max(1)
     return pd.concat([table, pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])], axis=1)

@@ -14,6 +14,8 @@ from tfcancer.outputs import require_free, written
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger(__name__)
+
 MOST_ROWS_SHOWN = 200
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 STYLES = {"confident": "green", "uncertain": "yellow", "no_call": "dim"}
@@ -64,13 +66,16 @@ def predict(
 
     loaded = load_model(model, server, timeout)
     if loaded.description.simulated:
-        logging.getLogger(__name__).info("This model was trained on SIMULATED tumours: its calls mean nothing.")
+        log.info("This model was trained on SIMULATED tumours: its calls mean nothing.")
     table = prediction.predict(cohort, loaded, **beliefs)
+    if "mismatch" in table and (unchecked := (table.mismatch == "").sum()):
+        types = ", ".join(loaded.description.class_names)
+        log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
     if report or as_json:
         from tfcancer.report.explaining import explain
         from tfcancer.report.writing import write_reports
 
-        findings = explain(cohort, loaded, table)
+        findings = explain(cohort, loaded, **beliefs)
         if report:
             write_reports(findings, report, overwrite)
     if not (out or as_json) and sys.stdout.isatty():

@@ -51,7 +51,7 @@ class Family(ABC, Generic[OwnSettings]):
     # Each kind of input is calibrated by itself, on the validation tumours or on this many copies of them.
     kinds: ClassVar[tuple[str, ...]]
     calibration_copies: ClassVar[int] = 0
-    # In these kinds each confident call must reach the aim by itself. In the others, they need only do so together.
+    # In these kinds each confident call must be likely enough by itself, and not only on average with the others.
     kinds_judged_singly: ClassVar[tuple[str, ...]] = ()
     # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
     learns_other: ClassVar[bool] = False

@@ -87,7 +87,7 @@ SEGMENTS = Layout(
             log2_copy_ratio_posterior_50 log2_copy_ratio seg_median_logr median_logr log2_ratio_mean seg_cn""",
         "ratio": "depth_ratio",
         "copies": """total_cn copy_number total_copy_number tumour_tcn tumor_tcn modal_total_cn modal_cn tcn_em tcn cnt
-            cn ntot copies""",
+            cn ntot copies copy_nr""",
         "major": "major_cn nmajor major_copy_number nmaj1_a",
         "minor": "minor_cn nminor minor_copy_number nmin1_a",
         "build": BUILD,

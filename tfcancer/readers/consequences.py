@@ -11,7 +11,8 @@ WORDS = {
     "frameshift": """frame_shift_del frame_shift_ins frame_shift frameshift_variant frameshift_deletion
         frameshift_insertion frameshift_substitution""",
     "nonsense": "nonsense_mutation nonsense stop_gained stopgain stopgain_snv",
-    "splice": "splice_site splice splicing splice_acceptor_variant splice_donor_variant splice_acceptor splice_donor",
+    "splice": """splice_site splice splicing ess_splice splice_acceptor_variant splice_donor_variant splice_acceptor
+        splice_donor""",
     "inframe": """in_frame_del in_frame_ins inframe inframe_deletion inframe_insertion disruptive_inframe_deletion
         disruptive_inframe_insertion conservative_inframe_deletion conservative_inframe_insertion
         nonframeshift_deletion nonframeshift_insertion protein_altering_variant""",

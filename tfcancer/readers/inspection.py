@@ -40,7 +40,8 @@ def _headless(path: Path, build: Build | None) -> Reading | None:
     if is_bed(top):
         regions = _contact_map(path, build)
         return regions if (regions.table.end - regions.table.start).mean() > DOMAIN_LENGTH else read_panel(path, build)
-    return read_panel(path) if all(len(line.split()) <= 1 or line[0] == "#" for line in top) else None
+    is_list = all(line[:1] == "#" or (len(line.split()) <= 1 and not line[:1].isdecimal()) for line in top)
+    return read_panel(path) if is_list else None
 
 
 def _contact_map(path: Path, build: Build | None) -> Reading:

@@ -79,6 +79,7 @@ def read_cohort(
     data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]
     if not data:
         raise UserError("No mutations, segments or spectra were given. Name a VCF, a MAF, a segment file or a folder.")
+    # A column of the last two names gives its tumour another name.
     if absent := set(tumours) - {name for reading in data for name in reading.samples} - {"TUMOR", "TUMOUR"}:
         raise UserError(f"No VCF has a column {', '.join(sorted(absent))}. Check the names given to --tumour.")
     if panel:

@@ -20,10 +20,9 @@ from tfcancer.readers.values import categorical, distinct, mapped, positions
 from tfcancer.readers.variants import filter_tumour_only, passes, set_variants
 from tfcancer.readers.vcf_annotations import Annotations
 from tfcancer.readers.vcf_calls import somatic_calls
-from tfcancer.readers.vcf_samples import real_name, tumours_and_normal
+from tfcancer.readers.vcf_samples import FORMAT, Roles, column_key, real_name, roles_of, sample_columns
 
 FIXED = {"chromosome": 0, "position": 1, "ref": 3, "alt": 4, "filter": 6, "info": 7}
-FORMAT = 8
 STRUCTURAL = re.compile(r"^<|[\[\]]|^\.$")
 # Cells are split this much text at a time, because their parts take several times the room.
 BLOCK_BYTES = 1 << 23
@@ -38,24 +37,26 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
     if line is None or len(cells(top[line], "\t")) < FORMAT:
         raise UserError(f"{path} has no whole, tab-separated #CHROM line, so it is cut off or altered. Copy it again.")
     text, reading = TextTable(path, top, line, "\t", cells(top[line], "\t")), Reading(path, "mutations", "VCF")
-    columns = _sample_columns(text)
-    tumours, normal = tumours_and_normal(path, text.comments, list(columns), chosen) if columns else ([], None)
-    places = {f"tumour {name}": columns[name] for name in tumours} | ({"normal": columns[normal]} if normal else {})
+    columns = sample_columns(text)
+    roles = roles_of(path, text.comments, list(columns), chosen)
+    places = {column_key(name): columns[name] for name in (*roles.tumours, *roles.normals)}
     fields = reading.placed_columns(text, FIXED | places | ({"format": FORMAT} if places else {}))
     if "" in distinct(fields["filter"])[0] and "" in distinct(fields["info"])[0]:
         raise UserError(f"{path} has a row without its FILTER and INFO, so it is cut off or altered. Copy it again.")
 
-    names = [real_name(name, text.comments) for name in tumours] or [None]
+    names = [real_name(name, text.comments) for name in roles.tumours] or [None]
     reading.named_after_file = None in names
     reading.samples = [name or name_from_path(path) for name in names]
     if len(columns) > 1:
-        reading.notes.append(f"tumour: {', '.join(tumours[:6])}; normal: {normal or 'none'}")
+        reading.notes.append(
+            f"tumour: {', '.join(roles.tumours[:6])}; normal: {', '.join(roles.normals[:6]) or 'none'}"
+        )
     warned = any("unfiltered Mutect" in line for line in text.comments)
     reading.unfiltered = warned or distinct(fields["filter"])[0] == ["."]
     if reading.unfiltered:
-        reading.notes.append("never filtered: no call is marked PASS, so all were kept")
+        reading.notes.append("never filtered: no call is marked PASS, so none was dropped as failing")
 
-    calls = _passing_calls(reading, fields, tumours, Annotations(text.comments), paired=len(columns) > len(tumours))
+    calls = _passing_calls(reading, fields, roles, Annotations(text.comments))
     rows, (refs, ref_codes), alt = calls.pop("line"), distinct(fields["ref"]), distinct(calls.pop("alt"))
     table = {
         "sample": categorical(reading.samples, calls.pop("tumour")),
@@ -70,42 +71,15 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
     return reading
 
 
-def _passing_calls(
-    reading: Reading, fields: dict[str, Any], tumours: list[str], annotations: Annotations, paired: bool
-) -> dict[str, Any]:
+def _passing_calls(reading: Reading, fields: dict[str, Any], roles: Roles, annotations: Annotations) -> dict[str, Any]:
     passing = np.flatnonzero(reading.keep(mapped(fields["filter"], passes, bool), "failed the caller's filters"))
-    tumours = [f"tumour {name}" for name in tumours]
-    table = pa.table(
-        {name: fields[name] for name in ("ref", "alt", "info", "format", "normal", *tumours) if name in fields}
-    )
+    table = pa.table({name: fields[name] for name in fields.keys() - {"sample", "chromosome", "position", "filter"}})
     blocks = []
     for lines in np.array_split(passing, table.nbytes // BLOCK_BYTES + 1):
         first, last = lines[[0, -1]] if len(lines) else (0, 0)
         block = table[first : last + 1].take(lines - first)
-        cells = {name: block[name].combine_chunks() for name in block.column_names}
-        calls = somatic_calls(cells, tumours, annotations, paired, reading.dropped)
+        texts = {name: block[name].combine_chunks() for name in block.column_names}
+        calls = somatic_calls(texts, roles, annotations, reading.dropped)
         blocks.append(calls | {"line": lines[calls["line"]]})
     joined = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0] if name != "alt"}
     return joined | {"alt": pa.concat_arrays([block["alt"] for block in blocks])}
-
-
-def _sample_columns(text: TextTable) -> dict[str, int]:
-    """The columns after FORMAT, up to the first that an annotator has appended."""
-    if len(text.header) <= FORMAT or text.header[FORMAT].upper() != "FORMAT":
-        return {}
-    rows = [line.split("\t") for line in text.top[text.header_line + 1 :] if line.count("\t") > FORMAT]
-
-    def follows_format(row: list[str], place: int) -> bool:
-        cell = row[place].strip() if place < len(row) else ""
-        if row[FORMAT].startswith("GT"):
-            return bool(cell) and set(cell.partition(":")[0]) <= set("0123456789./|")
-        return cell == "." or cell.count(":") == row[FORMAT].count(":")
-
-    columns: dict[str, int] = {}
-    for place, name in list(enumerate(text.header))[FORMAT + 1 :]:
-        plausible = [follows_format(row, place) for row in rows]
-        shaped = [":" in row[place] or "/" in row[place] or "|" in row[place] for row in rows if place < len(row)]
-        if not name or (columns and rows and not (all(plausible) and any(shaped))):
-            break
-        columns[name] = place
-    return columns

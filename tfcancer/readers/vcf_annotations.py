@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +11,15 @@ from numpy.typing import NDArray
 
 from tfcancer.readers.consequences import severity
 from tfcancer.readers.values import lenient_numbers, mapped
-from tfcancer.readers.vcf_fields import Info, Parts, for_allele, picked
+from tfcancer.readers.vcf_fields import Info, Parts, for_allele
 
 POPULATION = re.compile(
-    r"(gnomad[eg]?(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE
+    r"(gnomad[eg]?\d*(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE
 )
-PLAIN_CONSEQUENCES = ("Variant_Classification", "Consequence", "ExonicFunc.refGene", "Func.refGene", "VC", "IMPACT")
+PLAIN_CONSEQUENCE = re.compile(r"Variant_Classification|Consequence|(Exonic)?Func[._](ref|ens|known)Gene\w*|VC|IMPACT")
 # In order of precedence. SnpEff's fields are fixed by its specification; the others list theirs in the header.
 TRANSCRIPT_LISTS = {"CSQ": "", "vep": "", "ANN": "Allele|Annotation", "FUNCOTATION": ""}
+FLANKING = ("upstream_gene_variant", "downstream_gene_variant")
 CONSEQUENCE_FIELD = re.compile(r"Consequence|Annotation|Gencode_\d+_variantClassification")
 
 
@@ -57,7 +57,7 @@ class Annotations:
         """Each allele's severity, and the highest population frequency given for it."""
         info, count = alleles.info, len(alleles.number)
         rank, in_list = np.full(count, severity(""), np.int8), np.full(count, np.nan)
-        for key in (key for key in PLAIN_CONSEQUENCES if key in info.keys):
+        for key in filter(PLAIN_CONSEQUENCE.fullmatch, info.keys):
             rank = np.minimum(rank, mapped(info[key], severity, np.int8))
         for key in (key for key in reversed(TRANSCRIPT_LISTS) if key in info.keys):
             listed_rank, listed_frequency = self._from_transcripts(key, alleles)
@@ -70,28 +70,32 @@ class Annotations:
         return rank, np.fmax.reduce([in_list, *frequencies])
 
     def _from_transcripts(self, key: str, alleles: Alleles) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
-        """Going by each allele's picked or canonical transcripts, or else by all of them."""
+        """Going by each allele's picked and canonical transcripts, or else by all of them."""
         effect, flags, populations = self._places_of_fields(key)
         last = max([effect, *flags, *populations])
-        entries = Parts(alleles.info[key], ",")
-        fields, owner = Parts(pc.utf8_trim(entries.all, "[]"), "|", last + 1), entries.rows
-
-        kept = fields.counts > last
+        # `transcripts` has a cell for each allele. `fields`, `allele` and `kept` have a row for each transcript.
+        transcripts = Parts(alleles.info[key], ",")
+        texts, allele = transcripts.all, transcripts.rows
         if key == "FUNCOTATION":
-            kept &= entries.places == alleles.number[owner] - 1
-        elif (shares_line := alleles.in_line > 1).any():
+            # It has one entry for each allele, like [chosen transcript]#[another].
+            texts = pc.if_else(transcripts.places == alleles.number[allele] - 1, Parts(texts, "]", 1)[0], "")
+        fields = Parts(texts, "|", last + 1)
+        kept = fields.counts > last
+        if key != "FUNCOTATION" and (shares_line := alleles.in_line > 1).any():
             spelled = alleles.alts.all if key == "ANN" else alleles.as_vep_spells_them()
-            kept &= ~shares_line[owner] | np.asarray(pc.equal(fields[0], spelled.take(owner)))
-        for place in flags:
-            flagged = kept & mapped(fields[place], lambda flag: flag in ("1", "YES"), bool)
-            kept = np.where(entries.any(flagged)[owner], flagged, kept)
+            kept &= ~shares_line[allele] | np.asarray(pc.equal(fields[0], spelled.take(allele)))
 
-        rank, first = np.full(len(entries.counts), severity(""), np.int8), np.full(len(entries.counts), -1)
-        np.minimum.at(rank, owner[kept], mapped(fields[effect], severity, np.int8)[kept])
-        annotated, earliest = np.unique(owner[kept], return_index=True)
-        first[annotated] = np.flatnonzero(kept)[earliest]
-        frequencies: list[Any] = [lenient_numbers(Parts(picked(fields[place], first), "&")[0]) for place in populations]
-        return rank, np.fmax.reduce([np.full(len(rank), np.nan), *frequencies])
+        # A gene that the variant only lies near is often the picked one, and says nothing of the gene that it is in.
+        inside = mapped(fields[effect], lambda terms: terms not in FLANKING, bool)
+        flagged = np.any([mapped(fields[place], lambda flag: flag in ("1", "YES"), bool) for place in flags], 0)
+        for preferred in (inside, flagged):
+            kept = np.where(transcripts.any(kept & preferred)[allele], kept & preferred, kept)
+
+        rank, frequency = np.full(len(alleles.number), severity(""), np.int8), np.full(len(alleles.number), np.nan)
+        np.minimum.at(rank, allele[kept], mapped(fields[effect], severity, np.int8)[kept])
+        for place in populations:
+            np.fmax.at(frequency, allele[kept], lenient_numbers(Parts(fields[place].filter(kept), "&")[0]))
+        return rank, frequency
 
     def _places_of_fields(self, key: str) -> tuple[int, list[int], list[int]]:
         """In a transcript's entry: the consequence, the flags that prefer it, and the population frequencies."""
@@ -99,4 +103,6 @@ class Annotations:
         names = [name.strip() for name in (listed[1] if listed else TRANSCRIPT_LISTS[key]).split("|")]
         effect = next((place for place, name in enumerate(names) if CONSEQUENCE_FIELD.fullmatch(name)), 1)
         flags = [names.index(name) for name in ("PICK", "CANONICAL") if name in names]
-        return effect, flags, [place for place, name in enumerate(names) if POPULATION.fullmatch(name)]
+        # VEP's plain AF is that of the 1000 Genomes Project.
+        populations = [place for place, name in enumerate(names) if name == "AF" or POPULATION.fullmatch(name)]
+        return effect, flags, populations

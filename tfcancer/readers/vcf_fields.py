@@ -99,8 +99,8 @@ class Sample:
 
         return mapped(self["GT"], bits, np.int64)
 
-    def reads(self, allele: NDArray[np.int64], alleles: NDArray[np.int64]) -> tuple[Any, Any, Any]:
-        """Whether reads are given for the reference and each of a row's `alleles`; those of `allele`; and all."""
+    def share_of_reads(self, allele: NDArray[np.int64], in_line: NDArray[np.int64]) -> NDArray[np.float64]:
+        """NaN unless reads are given for the reference and for every allele in the line."""
         depths = Parts(self["AD"], ",")
         total = np.bincount(depths.rows, lenient_numbers(depths.all), len(allele))
-        return depths.counts == alleles + 1, lenient_numbers(depths[allele]), total
+        return np.where(depths.counts == in_line + 1, lenient_numbers(depths[allele]) / np.maximum(total, 1), np.nan)

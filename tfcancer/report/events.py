@@ -52,15 +52,16 @@ def _mutated_genes(cohort: Cohort, drivers: Sequence[str]) -> Found:
     mutations, watched = cohort.mutations, find_genes(name for name in drivers if name != TERT_PROMOTER)
     watched, loci = pd.unique(watched[watched >= 0]), locus(mutations.chromosome, mutations.position)
     names, gene = ["TERT promoter", *genes().symbol.iloc[watched]], gene_at(loci)
-    rank = pd.Index(watched).get_indexer(gene) + 1
+    in_promoter, place = (gene < 0) & in_territory(loci), pd.Index(watched).get_indexer(gene)
+    rank = np.where(in_promoter, 0, place + 1)
     altering = ~mutations.consequence.isin(("silent", "noncoding")).to_numpy()
-    rows = np.flatnonzero(((rank > 0) & altering) | ((gene < 0) & in_territory(loci)))
+    rows = np.flatnonzero(in_promoter | ((place >= 0) & altering))
     hits = pd.Series(rows).groupby([mutations["sample"].array.codes[rows], rank[rows]]).indices
     named = np.zeros(len(cohort), int)
-    for (tumour, place), own in sorted(hits.items()):
+    for (tumour, number), own in sorted(hits.items()):
         named[tumour] += 1
         if named[tumour] <= MOST_GENES:
-            yield tumour, Event(names[place], tuple(rows[own]))
+            yield tumour, Event(names[number], tuple(rows[own]))
 
 
 def _arm_events(profiles: Profiles) -> Found:

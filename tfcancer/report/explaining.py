@@ -1,6 +1,7 @@
 """From a cohort and a model to each tumour's findings."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from tfcancer.cancers import FAMILIES, full_name
+from tfcancer.cancers import RELATED_TYPES, full_name
 from tfcancer.cohort import Cohort
 from tfcancer.prediction import predict
 from tfcancer.progress import with_progress
 from tfcancer.report.events import Event, events_of
 from tfcancer.report.findings import Candidate, Evidence, Findings, TrackRecord
 from tfcancer.report.measurements import measurements
-from tfcancer.report.removal import Removal, probabilities_without
+from tfcancer.report.removal import probabilities_without
 from tfcancer.serving.answers import Model, in_batches, load_model
+from tfcancer.serving.calls import SPARSE_PROFILE, Beliefs, reweighted
 from tfcancer.serving.description import CONFIDENCE_EDGES, Description
 
 TYPES_SHOWN, TYPES_EXPLAINED, MOST_EVIDENCE = 5, 2, 6
@@ -30,11 +32,16 @@ TUMOURS_AT_ONCE = 256
 
 
 def explain(
-    cohort: Cohort, model: Model | str | Path | None = None, predictions: pd.DataFrame | None = None
+    cohort: Cohort,
+    model: Model | str | Path | None = None,
+    *,
+    label: str | None = None,
+    exclude: Sequence[str] = (),
+    prior: Mapping[str, float] | None = None,
 ) -> list[Findings]:
-    """`predictions` is the cohort's table from `predict`, where that was made with a label, exclusions or a prior."""
-    model = load_model(model)
-    table = predict(cohort, model) if predictions is None else predictions
+    """The findings of each sample. The keywords are those of `predict`, and hold for every figure."""
+    model, beliefs = load_model(model), Beliefs(exclude, prior)
+    table = predict(cohort, model, label=label, exclude=exclude, prior=prior)
     notes = defaultdict(list)
     for sample, note in cohort.notes:
         notes[sample].append(note)
@@ -42,12 +49,14 @@ def explain(
     parts = list(in_batches(cohort.mutation_counts + cohort.segment_counts, TUMOURS_AT_ONCE))
     for part in with_progress(parts, "Explaining"):
         some = cohort.take(range(len(cohort))[part])
-        facts = zip(table[part].to_dict("records"), _inputs_alone(some, model), measurements(some), strict=True)
+        facts = zip(
+            table[part].to_dict("records"), _inputs_alone(some, model, beliefs), measurements(some), strict=True
+        )
         explained = [
             Findings(**_verdict(row, model), **measured, inputs_alone=alone, read=notes[""] + notes[row["sample"]])
             for row, alone, measured in facts
         ]
-        _add_evidence(explained, some, model)
+        _add_evidence(explained, some, model, beliefs)
         findings += explained
     return findings
 
@@ -69,12 +78,13 @@ def _verdict(row: dict[str, Any], model: Model) -> dict[str, Any]:
     }
 
 
-def _inputs_alone(cohort: Cohort, model: Model) -> list[dict[str, list[Candidate]]]:
+def _inputs_alone(cohort: Cohort, model: Model, beliefs: Beliefs) -> list[dict[str, list[Candidate]]]:
     found: list[dict[str, list[Candidate]]] = [{} for _ in range(len(cohort))]
     parts = {"mutations": cohort.without("segments"), "copy number": cohort.without("mutations", "spectra")}
     for name, part in parts.items():
-        for own, row in zip(found, predict(part, model).to_dict("records"), strict=True):
-            if row["call"] != "no_call":
+        table = predict(part, model, exclude=beliefs.exclude, prior=beliefs.prior)
+        for own, row in zip(found, table.to_dict("records"), strict=True):
+            if row["call"] != "no_call" and SPARSE_PROFILE not in row["reason"]:
                 own[name] = _candidates(_probabilities(row), 3)
     return found
 
@@ -88,17 +98,17 @@ def _candidates(probabilities: dict[str, float], count: int) -> list[Candidate]:
     return [Candidate(code=code, name=full_name(code), probability=probabilities[code]) for code in ranked]
 
 
-def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model) -> None:
+def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model, beliefs: Beliefs) -> None:
     events = {tumour: own for tumour, own in enumerate(events_of(cohort, model.description)) if findings[tumour].types}
     if not events:
         return
     # Each tumour whole, and then without each of its events.
-    removals: list[Removal] = [(tumour, gone) for tumour, own in events.items() for gone in ((), *zip(own))]
-    probabilities = probabilities_without(cohort, removals, model).astype(float).clip(1e-6, 1 - 1e-6)
+    removals = [(tumour, gone) for tumour, own in events.items() for gone in [[], *([one] for one in own)]]
+    probabilities = reweighted(probabilities_without(cohort, removals, model), beliefs.factors(model.description))
     borders, classes = np.cumsum([1 + len(own) for own in events.values()])[:-1], model.description.class_names
     for (tumour, own), answers in zip(events.items(), np.split(probabilities, borders), strict=True):
         for candidate in findings[tumour].types[:TYPES_EXPLAINED]:
-            _weigh(candidate, own, answers[:, classes.index(candidate.code)])
+            _weigh(candidate, own, answers[:, classes.index(candidate.code)].clip(1e-6, 1 - 1e-6))
 
 
 def _weigh(candidate: Candidate, events: list[Event], probabilities: NDArray[np.float64]) -> None:
@@ -116,7 +126,7 @@ def _family(probabilities: dict[str, float]) -> Candidate | None:
     top = max(probabilities, key=probabilities.__getitem__)
     split = [
         Candidate(code=", ".join(codes), name=name, probability=sum(probabilities.get(code, 0) for code in codes))
-        for name, codes in FAMILIES.items()
+        for name, codes in RELATED_TYPES.items()
         if top in codes and sum(probabilities.get(code, 0) >= FAMILY_SHARE for code in codes) > 1
     ]
     return max(split, key=lambda family: family.probability, default=None)

@@ -49,5 +49,7 @@ class Profiles:
         return self.relative(self.on_grid, self.levels[:, (GRID // STRIDE == X).astype(int)])
 
     def by_arm(self) -> dict[int, NDArray[Any]]:
+        """Each arm's median, where most of the arm has data."""
         ratios = self.along_genome()
-        return {arm: known_median(ratios[:, arm == GRID_ARMS]) for arm in np.unique(GRID_ARMS).tolist()}
+        arms = {arm: ratios[:, arm == GRID_ARMS] for arm in np.unique(GRID_ARMS).tolist()}
+        return {arm: np.where(np.isnan(own).mean(1) < 0.5, known_median(own), np.nan) for arm, own in arms.items()}

@@ -14,7 +14,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, REACH, STRIDE, X, sample_locus
 from tfcancer.serving.description import Description
 
-LEAST_COVERAGE = 0.5
+LEAST_COVERAGE, SPARSE_PROFILE = 0.5, "copy number covers under half the genome"
 LEAST_FAMILIARITY = 0.75
 # A stated type is doubted when, with sex hidden, it gets less than this probability.
 MISMATCH_PROBABILITY = 0.02
@@ -80,7 +80,7 @@ def objections(
     """Each reason against a confident call, with the tumours that it applies to."""
     for number, doubt in enumerate(doubts, 1):
         yield answer["doubt"] == number, doubt
-    yield (cohort.segment_counts > 0) & (coverage(cohort) < LEAST_COVERAGE), "copy number covers under half the genome"
+    yield (cohort.segment_counts > 0) & (coverage(cohort) < LEAST_COVERAGE), SPARSE_PROFILE
 
     probabilities, ruled_out = reweighted(answer["probabilities"], factors), impossible(description, cohort.samples.sex)
     top_is_impossible = ruled_out[np.arange(len(cohort)), probabilities.argmax(1)]

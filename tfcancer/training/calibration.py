@@ -15,7 +15,7 @@ from tfcancer.shards.schema import Batch
 AIMS = (0.95, 0.93)
 # A kind with fewer validation tumours than this borrows the temperature of all kinds, and is never called confident.
 FEWEST_TUMOURS = 20
-LOWEST_THRESHOLD = 0.5
+LOWEST_THRESHOLD, LOWEST_SINGLE_THRESHOLD = 0.5, 0.93
 NEVER = 2.0
 
 
@@ -40,7 +40,7 @@ def calibrate(
             part = scored["copy"][own] == copy
             if (distinct := len(np.unique(scored["row"][own][part]))) >= FEWEST_TUMOURS:
                 thresholds.append(_threshold(confidence[part], right[part], aim, part.sum() / distinct))
-        lowest = AIMS[-1] if kind in judged_singly else LOWEST_THRESHOLD
+        lowest = LOWEST_SINGLE_THRESHOLD if kind in judged_singly else LOWEST_THRESHOLD
         calibrations.append(
             Calibration(
                 kind=kind,
