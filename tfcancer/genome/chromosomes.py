@@ -48,7 +48,7 @@ def locus(chromosome: ArrayLike, position: ArrayLike) -> NDArray[np.int64]:
 def sample_locus(table: Any, column: str) -> NDArray[np.int64]:
     """For a table whose `sample` is categorical: a locus on one long genome, in which each sample follows the last."""
     owner = table["sample"].array.codes.astype(np.int64)
-    return locus(owner * CHROMOSOME_SLOTS + table.chromosome.to_numpy(), table[column])
+    return locus(owner * CHROMOSOME_SLOTS + table.chromosome.to_numpy(), table[column].to_numpy())
 
 
 def arm_of(loci: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, WHOLE_ASSAYS, Cohort
 from tfcancer.errors import UserError
@@ -17,6 +17,7 @@ from tfcancer.readers.cosmic import with_normal_gaps
 from tfcancer.readers.names import tcga_patient
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.samples import KEYS
+from tfcancer.readers.values import categorical
 from tfcancer.readers.variants import repeats
 
 log = logging.getLogger(__name__)
@@ -89,8 +90,16 @@ def _combined(old: pd.Series | None, new: pd.Series, path: object, column: str) 
 
 def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
     def column(name: str) -> object:
-        parts = [table[name].array for table in tables]
-        return union_categoricals(parts) if isinstance(parts[0], pd.Categorical) else np.concatenate(parts)
+        parts = [table[name].values for table in tables]
+        if not isinstance(parts[0], pd.Categorical):
+            return np.concatenate(parts)
+        # pandas' own union is slow on thousands of small files.
+        texts = [part.categories.tolist() for part in parts]
+        offsets = np.cumsum([0, *map(len, texts[:-1])])
+        codes = np.concatenate(
+            [part.codes.astype(np.int32) + int(offset) for part, offset in zip(parts, offsets, strict=True)]
+        )
+        return categorical(list(chain.from_iterable(texts)), codes)
 
     return tables[0] if len(tables) == 1 else pd.DataFrame({name: column(name) for name in columns}, copy=False)
 

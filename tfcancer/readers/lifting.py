@@ -17,13 +17,16 @@ def to_grch37(reading: Reading) -> None:
             f"{reading.path} does not say which genome build it is on, and its positions do not tell. Add "
             "--build GRCh37 or --build GRCh38."
         )
-    reading.table["grch38"] |= reading.build == "GRCh38"
-    table, start = reading.table, "position" if reading.kind == "mutations" else "start"
-    length = np.where(table.grch38, LENGTHS["GRCh38"][table.chromosome], LENGTHS["GRCh37"][table.chromosome])
+    table = reading.table
+    if reading.build == "GRCh38":
+        table["grch38"] = True
+    start = table["position" if reading.kind == "mutations" else "start"].to_numpy()
+    chromosome, on_grch38 = table.chromosome.to_numpy(), table.grch38.to_numpy()
+    length = np.where(on_grch38, LENGTHS["GRCh38"][chromosome], LENGTHS["GRCh37"][chromosome])
     if reading.kind == "segments":
         table["end"] = np.minimum(table.end, length)
-    reading.drop((table[start] < 1) | (table[start] > length), "past the chromosome's end")
-    if reading.table.grch38.any():
+    reading.drop((start < 1) | (start > length), "past the chromosome's end")
+    if on_grch38.any():
         (_lift_mutations if reading.kind == "mutations" else _lift_segments)(reading)
 
 

@@ -55,8 +55,8 @@ class Reading:
         return kept
 
     def drop(self, unwanted: Any, reason: str) -> None:
-        if np.any(unwanted):
-            self.table = self.table[self.keep(~np.asarray(unwanted), reason)].reset_index(drop=True)
+        if (unwanted := np.asarray(unwanted)).any():
+            self.table = self.table[self.keep(~unwanted, reason)].reset_index(drop=True)
 
     def placed_columns(self, text: TextTable, columns: dict[str, int], place: str = "chromosome") -> dict[str, Any]:
         """The table's columns, for rows on chromosomes 1 to 22, X and Y, with `sample` and `chromosome` converted."""

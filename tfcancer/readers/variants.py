@@ -59,25 +59,21 @@ def set_variants(reading: Reading, columns: dict[str, Any], ref: Texts, alt: Tex
             "position": columns["position"] + np.array([change[0] for change in plain], np.int64)[pair_codes],
             "ref": categorical([change[1] for change in plain], pair_codes),
             "alt": categorical([change[2] for change in plain], pair_codes),
-            "unusable": np.array([change is None for change in changes], bool)[pair_codes],
         },
         copy=False,
     )
-    reading.drop(reading.table.unusable, "no substitution, insertion or deletion of plain bases")
+    unusable = np.array([change is None for change in changes], bool)[pair_codes]
+    reading.drop(unusable, "no substitution, insertion or deletion of plain bases")
 
 
 def filter_tumour_only(reading: Reading) -> None:
     """Without a normal sample, drop what is common in people or too faint to trust, where the table shows either."""
-    for column, reason, unwanted in (
-        (
-            "population",
-            f"population frequency above {MOST_POPULATION_FREQUENCY}",
-            lambda f: f > MOST_POPULATION_FREQUENCY,
-        ),
-        ("fraction", f"allele fraction below {LEAST_ALLELE_FRACTION}", lambda f: f < LEAST_ALLELE_FRACTION),
-    ):
-        if column in reading.table:
-            reading.drop(unwanted(reading.table[column]), f"no matched normal, and {reason}")
+    if "population" in reading.table:
+        common = reading.table.population.to_numpy() > MOST_POPULATION_FREQUENCY
+        reading.drop(common, f"no matched normal, and population frequency above {MOST_POPULATION_FREQUENCY}")
+    if "fraction" in reading.table:
+        faint = reading.table.fraction.to_numpy() < LEAST_ALLELE_FRACTION
+        reading.drop(faint, f"no matched normal, and allele fraction below {LEAST_ALLELE_FRACTION}")
 
 
 def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:

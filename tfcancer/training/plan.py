@@ -65,7 +65,7 @@ class Plan:
     def tables(self, shards: Shards, training: Source, classes: Sequence[str]) -> Tables:
         """The shards' tables with what the family learns from the training tumours, or else the parent's."""
         if self.start_from is None:
-            return shards.tables | self.family.learn(self.settings, training.batches(1024), classes)
+            return shards.tables | self.family.learn(self.settings, training.batches(1024).prefetch(1), classes)
         tables = self.start_from.tables()
         if not all(np.array_equal(tables.get(name, ()), table) for name, table in shards.tables.items()):
             raise UserError(
