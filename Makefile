@@ -13,7 +13,7 @@ test: $(VENV)/installed browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # CI must open the reports in a browser. Elsewhere that test is skipped if there is none.
 browser:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from timing import apart, command, python, timed
@@ -16,8 +17,8 @@ Pair = tuple[str, float, str, float]
 
 
 def ratio_rows(data: Path, peer: Path | None, scratch: Path) -> Iterator[dict[str, object]]:
-    pairs = [*(_against_the_peer(data / "tcga", peer, scratch) if peer else ()), *_commands(data, scratch)]
-    for work, ours, against, theirs in pairs + apart(_steps, data, scratch):
+    race = _against_the_peer(data / "tcga", peer, scratch) if peer else ()
+    for work, ours, against, theirs in chain(race, _commands(data, scratch), _steps(data, scratch)):
         yield {"work": work, "seconds": ours, "against": against, "its seconds": theirs, "ratio": ours / theirs}
 
 
@@ -71,7 +72,11 @@ def _write_sample(tcga: Path, out: Path) -> None:
     write_cohort(cohort.take(cohort.samples.sample(PAPER_TUMOURS, random_state=0).index), out)
 
 
-def _steps(data: Path, scratch: Path) -> list[Pair]:
+def _steps(data: Path, scratch: Path) -> Iterator[Pair]:
+    yield from apart(_steps_here, data, scratch)
+
+
+def _steps_here(data: Path, scratch: Path) -> list[Pair]:
     from speed_steps import step_ratios
 
     return list(step_ratios(data, scratch))

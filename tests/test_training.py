@@ -105,6 +105,14 @@ def test_a_nan_loss_stops_the_run_and_exports_nothing(shards, tmp_path):
     assert versions(tmp_path) == []
 
 
+@pytest.mark.parametrize(
+    ("family", "narrow"), [("deepcna-2d", {"width": 0.03}), ("charcnn", {"widths": (8,), "hidden": ()})]
+)
+def test_the_papers_schedules_run(family, narrow, cohort, tmp_path):
+    plan = Plan(family, "paper", overrides=narrow | {"steps": 2})
+    assert np.isfinite(tfcancer.train_model(cohort.take(range(0, 120, 4)), tmp_path, plan).held_out).all(axis=None)
+
+
 def test_two_runs_cannot_share_a_folder(shards, tmp_path):
     with claimed(tmp_path, 0, restart=False), pytest.raises(UserError, match="Another run"):
         tfcancer.train_model(shards, tmp_path, QUICK)

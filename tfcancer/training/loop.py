@@ -77,7 +77,7 @@ def fit(
             continue
         speed = min(tumours, len(numbers) * settings.batch_size) / (time.perf_counter() - began)
         figures = {"loss": totals[0] / totals[1], "tumours_per_second": speed}
-        figures["learning_rate"] = float(optimizer.learning_rate)
+        figures["learning_rate"] = float(optimizer.learning_rate.numpy())
         if watched is not None:
             figures |= _validation_figures(scorer(watched), len(family.classes))
         checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0] for variable in state])
