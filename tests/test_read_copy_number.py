@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tfcancer import UserError, read_cohort
@@ -50,6 +51,14 @@ def test_values_that_contradict_their_column_decide_the_scale(write):
 def test_two_profiles_under_one_name_are_refused(write):
     with pytest.raises(UserError, match="more than one profile"):
         read_cohort(write("p.seg", "chrom | start | end | log2\n9 | 1 | 141000000 | 0.5\n9 | 5 | 140000000 | -0.5\n"))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_slight_overlaps_and_repeats_give_one_profile_in_any_order(step):
+    rows = [(1, 1000, 0.1), (1, 1000, 0.1), (1, 1000, 0.4), (1, 50, -1.0), (901, 90_000, 0.5), (2000, 2100, 1.0)]
+    table = pd.DataFrame(rows[::step], columns=["start", "end", "log2"]).assign(sample="p", chromosome=9)
+    segments = read_cohort(segments=table, build="GRCh37").segments[["start", "end", "log2"]]
+    np.testing.assert_allclose(segments, [(1, 50, -1.0), (51, 1000, 0.1), (1001, 90_000, 0.5)], rtol=1e-6)
 
 
 def test_log2_becomes_copies_with_purity_and_a_mans_x_is_doubled(write):

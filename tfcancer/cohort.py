@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import LENGTHS, Y, sample_locus
+from tfcancer.genome.chromosomes import LENGTHS, Y, sample_locus, tied
 from tfcancer.genome.panels import PANELS, panel_genes
 from tfcancer.genome.spectra import CHANNELS
 
@@ -165,10 +165,10 @@ def _checked_mutations(mutations: pd.DataFrame, names: pd.Index) -> pd.DataFrame
         _require(valid[allele.codes], "mutations", "has alleles made of A, C, G, T and N, or -")
     mutations, key = _sorted(mutations, "mutations", names, "position")
     # Mutations at one locus are ordered by allele, so that the order of a file's rows never matters.
-    tied = np.flatnonzero((np.diff(key, prepend=-1) == 0) | (np.diff(key, append=-1) == 0))
-    ties = mutations.iloc[tied].astype({"ref": str, "alt": str}).assign(key=key[tied])
+    places = tied(key)
+    ties = mutations.iloc[places].astype({"ref": str, "alt": str}).assign(key=key[places])
     order = np.arange(len(mutations))
-    order[tied] = ties.sort_values(["key", "ref", "alt"]).index
+    order[places] = ties.sort_values(["key", "ref", "alt"]).index
     return mutations.iloc[order].reset_index(drop=True)
 
 

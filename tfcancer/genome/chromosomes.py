@@ -51,6 +51,11 @@ def sample_locus(table: Any, column: str) -> NDArray[np.int64]:
     return locus(owner * CHROMOSOME_SLOTS + table.chromosome.to_numpy(), table[column].to_numpy())
 
 
+def tied(loci: NDArray[np.int64]) -> NDArray[np.intp]:
+    """The places in these sorted loci of those that stand more than once."""
+    return np.flatnonzero((np.diff(loci, prepend=-1) == 0) | (np.diff(loci, append=-1) == 0))
+
+
 def arm_of(loci: NDArray[np.int64]) -> NDArray[np.int64]:
     """Twice the chromosome's number for its p arm, and one more for its q arm."""
     return np.asarray(2 * (loci // STRIDE) + (loci % STRIDE > CENTROMERES[loci // STRIDE]))

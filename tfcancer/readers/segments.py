@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import X, sample_locus
+from tfcancer.genome.chromosomes import X, sample_locus, tied
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.text import TextTable
@@ -63,22 +63,28 @@ def set_segments(reading: Reading, table: pd.DataFrame) -> None:
 
 def make_disjoint(reading: Reading) -> pd.Series:
     """Sort the segments and start each after those before it. Returns the share of each sample that overlapped."""
-    table = reading.table
-    starts, ends = sample_locus(table, "start"), sample_locus(table, "end")
-    order = np.argsort(starts, kind="stable")
-    starts, ends = starts[order], ends[order]
+    _sort_without_repeats(reading)
+    starts, ends = sample_locus(reading.table, "start"), sample_locus(reading.table, "end")
     overlap = np.maximum(np.maximum.accumulate(np.append(-1, ends))[:-1] + 1 - starts, 0)
     if not overlap.any():
         return pd.Series([], dtype=float)
-    reading.table = table.sort_values(["sample", "chromosome", "start", "end", "log2", "copies"], ignore_index=True)
-    if (repeated := reading.table.duplicated()).any() or not np.array_equal(reading.table.end, table.end.iloc[order]):
-        reading.drop(repeated, "repeats another row")
-        return make_disjoint(reading)
     lengths = pd.DataFrame({"shared": np.minimum(overlap, ends - starts + 1), "all": ends - starts + 1})
     lengths = lengths.groupby(reading.table["sample"], observed=True).sum()
     reading.table["start"] += overlap
     reading.drop(reading.table.start > reading.table.end, "lies inside another segment")
     return lengths["shared"] / lengths["all"]
+
+
+def _sort_without_repeats(reading: Reading) -> None:
+    starts = sample_locus(reading.table, "start")
+    order, repeated = np.argsort(starts, kind="stable"), np.zeros(len(starts), bool)
+    # Segments that start together are ordered by the rest, so that the order of a file's rows never matters.
+    if len(places := tied(starts[order])):
+        ties = reading.table.iloc[order[places]].set_axis(order[places])
+        ties = ties.sort_values(["sample", "chromosome", "start", "end", "log2", "copies"])
+        order[places], repeated[places] = ties.index, ties.duplicated()
+    reading.table = reading.table.iloc[order].reset_index(drop=True)
+    reading.drop(repeated, "repeats another row")
 
 
 def _require_one_profile(reading: Reading, overlap: pd.Series) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfcancer.genome.chromosomes import sample_locus
+from tfcancer.genome.chromosomes import sample_locus, tied
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
@@ -80,10 +80,8 @@ def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:
     """Every row of a variant but the one with the most severe consequence."""
     key = sample_locus(table, "position")
     order = np.argsort(key, kind="stable")
-    same = np.flatnonzero(key[order][1:] == key[order][:-1])
     repeated = np.zeros(len(table), bool)
-    if len(same):
-        rows = np.unique(order[np.concatenate([same, same + 1])])
+    if len(rows := np.sort(order[tied(key[order])])):
         rows = rows[np.argsort(table.severity.to_numpy()[rows], kind="stable")]
         repeated[rows] = table.iloc[rows].duplicated(["sample", "chromosome", "position", "ref", "alt"])
     return repeated

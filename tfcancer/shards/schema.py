@@ -6,10 +6,9 @@ items of all tumours end to end, and `<group>_count` says how many belong to eac
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
-
-import numpy as np
 
 from tfcancer.backend import tf
 
@@ -42,16 +41,17 @@ def signature(schema: Schema) -> dict[str, tf.TensorSpec]:
 
 def serialize(batch: Batch, schema: Schema) -> Iterator[bytes]:
     """One serialised `tf.Example` for each tumour of a batch of numpy arrays."""
-    borders = {group: np.cumsum(batch[f"{group}_count"])[:-1] for group in groups(schema)}
+    spans = {group: list(pairwise([0, *accumulate(batch[f"{group}_count"].tolist())])) for group in groups(schema)}
     batch = batch | {name: tf.cast(batch[name], field.packed).numpy() for name, field in schema.items() if field.packed}
     columns = [
-        np.split(batch[name], borders[field.group]) if field.group else batch[name][:, None]
+        [batch[name][start:end] for start, end in spans[field.group]] if field.group else batch[name][:, None]
         for name, field in schema.items()
     ]
     for values in zip(*columns, strict=True):
         example = tf.train.Example()
+        features = example.features.feature
         for (name, field), value in zip(schema.items(), values, strict=True):
-            feature = example.features.feature[name]
+            feature = features[name]
             if field.packed:
                 feature.bytes_list.value.append(value.tobytes())
             else:
