@@ -1,7 +1,9 @@
-import hictkpy
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
+from loky import ProcessPoolExecutor
 
 from tfcancer import UserError, read_hic
 from tfcancer.genome.chromosomes import LENGTHS, locus
@@ -11,15 +13,35 @@ PIXELS = pd.DataFrame({"bin1_id": [20, 20, 21], "bin2_id": [21, 22, 22], "count"
 HG18_CHAIN = "chain 1 chr21 46944323 + 0 46944323 chr21 48129895 + 1000000 47944323 1\n46944323\n\n"
 
 
+def write_map(path, resolution):
+    """In another process, as the reader does, or hictkpy's busy thread would slow every later test."""
+
+    def write(pixels):
+        import hictkpy
+
+        module = hictkpy.cooler if path.suffix == ".cool" else hictkpy.hic
+        writer = module.FileWriter(path, {"chr21": LENGTH}, resolution)
+        writer.add_pixels(pixels)
+        writer.finalize()
+
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write, PIXELS).result()
+    return path
+
+
 @pytest.mark.parametrize("suffix", ["cool", "hic"])
 def test_binary_maps_are_symmetric_on_their_bins(tmp_path, suffix):
-    path = tmp_path / f"map.{suffix}"
-    writer = (hictkpy.cooler if suffix == "cool" else hictkpy.hic).FileWriter(path, {"chr21": LENGTH}, 1_000_000)
-    writer.add_pixels(PIXELS)
-    writer.finalize()
-    found = read_hic(path)
+    found = read_hic(write_map(tmp_path / f"map.{suffix}", 1_000_000))
     assert found.starts[20] == locus(21, 20_000_001)
     assert found.contacts[20:23, 20:23].toarray().tolist() == [[0, 5, 2], [5, 0, 7], [2, 7, 0]]
+    assert "hictkpy" not in sys.modules
+
+
+def test_a_cut_off_hic_file_is_named(tmp_path):
+    path = write_map(tmp_path / "map.hic", 1_000_000)
+    path.write_bytes(path.read_bytes()[:60])
+    with pytest.raises(UserError, match=r"map\.hic cannot be read as a Hi-C map"):
+        read_hic(path)
 
 
 def test_a_resolution_is_chosen_from_an_mcool(tmp_path):
@@ -27,10 +49,7 @@ def test_a_resolution_is_chosen_from_an_mcool(tmp_path):
 
     with h5py.File(tmp_path / "m.mcool", "w") as several:
         for size in (500_000, 1_000_000):
-            writer = hictkpy.cooler.FileWriter(tmp_path / f"{size}.cool", {"chr21": LENGTH}, size)
-            writer.add_pixels(PIXELS)
-            writer.finalize()
-            with h5py.File(tmp_path / f"{size}.cool") as one:
+            with h5py.File(write_map(tmp_path / f"{size}.cool", size)) as one:
                 several.copy(one["/"], f"resolutions/{size}")
     assert [len(read_hic(f"{tmp_path}/m.mcool{own}").starts) for own in ("", "::1000000")] == [97, 49]
     with pytest.raises(UserError, match="Choose from 500000, 1000000"):

@@ -116,6 +116,15 @@ def _cooler(path: Path, wanted: int | None) -> RawMap:
 
 
 def _juicer(path: Path, wanted: int | None) -> RawMap:
+    """Read in another process, because importing hictkpy 1.4 starts a thread that keeps a core busy for good."""
+    from loky import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(1) as pool:
+        raw: RawMap = pool.submit(_through_hictkpy, path, wanted).result()
+    return raw
+
+
+def _through_hictkpy(path: Path, wanted: int | None) -> RawMap:
     import hictkpy
 
     resolution = _chosen_resolution(path, [int(size) for size in hictkpy.MultiResFile(path).resolutions()], wanted)
