@@ -23,9 +23,10 @@ def ratio_rows(data: Path, peer: Path | None, scratch: Path) -> Iterator[dict[st
 
 
 def _against_the_peer(tcga: Path, peer: Path, scratch: Path) -> Iterator[Pair]:
-    theirs = python(peer, "--train", tcga, "--test", tcga, "--test-folds", 0, 1, "--out", scratch / "peer.tsv")
-    ours = command("train", tcga, "--preset", "fast", "--test-folds", "0,1", "--out", scratch / "fast")
-    our_accuracy, their_accuracy = apart(_accuracies, tcga, scratch / "fast", scratch / "peer.tsv")
+    model, their_table = scratch / "fast", scratch / "peer.tsv"
+    theirs = python(peer, "--train", tcga, "--test", tcga, "--test-folds", 0, 1, "--out", their_table, repeats=2)
+    ours = command("train", tcga, "--preset", "fast", "--test-folds", "0,1", "--out", model, repeats=2)
+    our_accuracy, their_accuracy = apart(_accuracies, tcga, model, their_table)
     work = f"TCGA to an exported model, `fast` (accuracy {our_accuracy:.3f})"
     yield work, ours.seconds, f"the peer ({their_accuracy:.3f})", theirs.seconds
     their_reading = float(re.findall(r"featurise (\S+)", theirs.printed)[0])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
@@ -16,6 +17,8 @@ from tfcancer.readers.values import categorical, numbers
 
 # Typical log2 ratios for GISTIC's calls of -2, -1, 0, 1 and 2.
 CALL_LOG2 = np.array([-1.2, -0.4, 0, 0.35, 1.2])
+# Columns are converted together, because a spectrum's are too short to be worth a call each.
+CELLS_AT_A_TIME = 1 << 20
 
 
 def _matrix(reading: Reading, text: TextTable, key: int, skipped: set[int]) -> tuple[list[str], NDArray[np.float32]]:
@@ -26,8 +29,12 @@ def _matrix(reading: Reading, text: TextTable, key: int, skipped: set[int]) -> t
         raise UserError(f"{text.path} needs a column for each sample, under a name of its own. Mend its header.")
     cells = text.read({str(place): place for place in [key, *places]})
     names = [name.strip() for name in cells.pop(str(key)).to_pylist()]
-    values = [numbers(cells.pop(str(place)), text.path, text.header[place]).astype(np.float32) for place in places]
-    return names, np.stack(values)
+    values, step = np.empty((len(places), len(names)), np.float32), CELLS_AT_A_TIME // max(len(names), 1) + 1
+    for first in range(0, len(places), step):
+        chunks = [chunk for place in places[first : first + step] for chunk in cells.pop(str(place)).chunks]
+        joined = pa.chunked_array(chunks, pa.string()).combine_chunks()
+        values[first : first + step].reshape(-1)[:] = numbers(joined, text.path, "a sample's value")
+    return names, values
 
 
 def read_gene_matrix(text: TextTable, columns: dict[str, int]) -> Reading:

@@ -6,20 +6,13 @@ In training only, tumours are also reshuffled in ways that keep their type, so t
 from tfcancer.backend import tf
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.models.dice import Dice
-from tfcancer.models.fusion.encoding import (
-    ABSENT,
-    CHANGES,
-    UNNAMED,
-)
+from tfcancer.models.fusion.encoding import ABSENT, CHANGES, UNNAMED
 from tfcancer.models.fusion.network import BOTH
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.shifts.calls import CallShifts
 from tfcancer.models.fusion.shifts.profiles import ProfileShifts
 from tfcancer.models.fusion.tallies import NOTHING
-from tfcancer.models.fusion.tumours import (
-    Tumours,
-    as_float,
-)
+from tfcancer.models.fusion.tumours import Tumours, as_float
 from tfcancer.shards.schema import Batch
 from tfcancer.stored import Tables
 
