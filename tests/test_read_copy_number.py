@@ -90,6 +90,11 @@ def test_gene_matrices_on_each_scale(write, header, cells, column, expected):
     assert segments[column].tolist() == pytest.approx(expected)
 
 
+def test_a_bad_cell_of_a_matrix_is_named_by_its_sample(write):
+    with pytest.raises(UserError, match="'high' as second,"):
+        read_cohort(write("cna.txt", "Hugo_Symbol | first | second\nTP53 | 0.1 | 0.2\nEGFR | 0.3 | high\n"))
+
+
 def test_cosmic_joins_its_sites_and_fills_its_gaps(write):
     header = "GENE_SYMBOL | SAMPLE_NAME | COSMIC_PHENOTYPE_ID | TOTAL_CN | MUT_TYPE | CHROMOSOME | GENOME_START | GENOME_STOP\n"
     export = write("cna.tsv", header + "".join(f"{g} | p | COSO1 | 5 | gain | 9 | 1000 | 141000000\n" for g in "AB"))

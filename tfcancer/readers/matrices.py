@@ -1,5 +1,7 @@
 """Tables with a column for each sample: copy number by gene, and mutation spectra."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -31,10 +33,20 @@ def _matrix(reading: Reading, text: TextTable, key: int, skipped: set[int]) -> t
     names = [name.strip() for name in cells.pop(str(key)).to_pylist()]
     values, step = np.empty((len(places), len(names)), np.float32), CELLS_AT_A_TIME // max(len(names), 1) + 1
     for first in range(0, len(places), step):
-        chunks = [chunk for place in places[first : first + step] for chunk in cells.pop(str(place)).chunks]
-        joined = pa.chunked_array(chunks, pa.string()).combine_chunks()
-        values[first : first + step].reshape(-1)[:] = numbers(joined, text.path, "a sample's value")
+        block = {text.header[place]: cells.pop(str(place)) for place in places[first : first + step]}
+        values[first : first + step] = _end_to_end(block, text.path).reshape(len(block), len(names))
     return names, values
+
+
+def _end_to_end(columns: dict[str, pa.ChunkedArray], path: Path) -> NDArray[np.float64]:
+    joined = pa.chunked_array([chunk for column in columns.values() for chunk in column.chunks], pa.string())
+    try:
+        return numbers(joined.combine_chunks(), path, "a sample's value")
+    except UserError:
+        # One at a time, so that the message names the sample.
+        for sample, column in columns.items():
+            numbers(column, path, sample)
+        raise
 
 
 def read_gene_matrix(text: TextTable, columns: dict[str, int]) -> Reading:
