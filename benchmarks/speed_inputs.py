@@ -7,8 +7,8 @@ import pandas as pd
 
 import tfcancer
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.writers import write_cohort
 from tfcancer.genome.chromosomes import LENGTHS, NAMES
-from tfcancer.writers import write_cohort
 
 VCF_HEADER = "##fileformat=VCFv4.2\n##reference=GRCh37\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 ONE, COHORT, TCGA, TENFOLD = "one exome's VCF", "824 tumours", "8,239 tumours", "82,390 tumours"

@@ -8,7 +8,7 @@ from pathlib import Path
 from timing import apart, command, python, timed
 
 import tfcancer
-from tfcancer.writers import write_cohort
+from tfcancer.cohort.writers import write_cohort
 
 # The character CNN's paper loads its model and scores this many tumours in this many seconds, on an RTX 2080 Ti.
 PAPER_TUMOURS, PAPER_SECONDS = 224, 11.0

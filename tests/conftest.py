@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import tfcancer
 from tfcancer.cli import main
-from tfcancer.writers import write_cohort
+from tfcancer.cohort.writers import write_cohort
 
 settings.register_profile(
     "quick", max_examples=15, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pandas as pd
 import pytest
 
-from tfcancer import read_cohort, tcga
+from tfcancer import read_cohort
+from tfcancer.readers import tcga
 
 TUMOURS = ["TCGA-AA-0001-01", "TCGA-AA-0001-06", "TCGA-AA-0002-01", "TCGA-AA-0003-01"]
 

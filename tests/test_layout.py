@@ -7,33 +7,26 @@ from conftest import ROOT
 ORDER = [
     "errors",
     "progress",
-    "outputs",
-    "tables",
-    "stored",
-    "cancers",
+    "storage",
     "backend",
     "pages",
     "genome",
     "cohort",
-    "simulation",
-    "writers",
     "readers",
-    "tcga",
     "shards",
     "models",
-    "preparation",
-    "splits",
     "serving",
     "prediction",
     "evaluation",
     "training",
     "comparison",
     "report",
+    "web",
     "cli",
     "train",
     "__main__",
 ]
-WITHOUT_TENSORFLOW = {"genome", "cohort", "readers", "simulation", "writers", "tcga"}
+WITHOUT_TENSORFLOW = {"genome", "cohort", "readers"}
 SOURCES = [path for path in (ROOT / "tfcancer").rglob("*.py") if path != ROOT / "tfcancer/__init__.py"]
 
 

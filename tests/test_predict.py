@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import tfcancer
 from tfcancer import Cohort, UserError, predict, read_cohort
+from tfcancer.cohort.writers import write_cohort
 from tfcancer.evaluation.metrics import Scored
 from tfcancer.genome.chromosomes import NAMES, STRIDE
 from tfcancer.genome.genes import exons
-from tfcancer.writers import write_cohort
 
 GLIOMA, MELANOMA = 31, 95
 TERMS = {"missense": "missense_variant", "silent": "synonymous_variant", "nonsense": "stop_gained"}

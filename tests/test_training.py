@@ -14,10 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import tfcancer
 from tfcancer import Plan, UserError
 from tfcancer.serving.description import versions
-from tfcancer.splits import split
 from tfcancer.training.calibration import NEVER, calibrate
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.folder import claimed
+from tfcancer.training.splits import split
 
 QUICK = Plan("deepcna-1d", overrides={"width": 0.02, "epochs": 3, "batch_size": 16})
 

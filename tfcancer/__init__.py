@@ -10,23 +10,23 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from tfcancer.cohort import Cohort as Cohort
+    from tfcancer.cohort.simulation import simulate as simulate
     from tfcancer.comparison.contenders import Contender as Contender
     from tfcancer.comparison.crossval import cross_validate as cross_validate
     from tfcancer.comparison.folds import assign_folds as assign_folds
     from tfcancer.comparison.papers import reproduce as reproduce
     from tfcancer.errors import UserError as UserError
     from tfcancer.evaluation.run import evaluate as evaluate
-    from tfcancer.prediction import predict as predict
-    from tfcancer.preparation import prepare as prepare
-    from tfcancer.readers.hic import read_hic as read_hic
+    from tfcancer.prediction.table import predict as predict
+    from tfcancer.readers.hic.maps import read_hic as read_hic
     from tfcancer.readers.study import read_cohort as read_cohort
     from tfcancer.report.explaining import explain as explain
     from tfcancer.report.writing import write_reports as write_reports
     from tfcancer.serving.answers import load_model as load_model
     from tfcancer.shards.store import open_shards as open_shards
-    from tfcancer.simulation import simulate as simulate
     from tfcancer.training.parts import network_and_data as network_and_data
     from tfcancer.training.plan import Plan as Plan
+    from tfcancer.training.preparation import prepare as prepare
     from tfcancer.training.run import train_model as train_model
 
 _MODULES = {
@@ -41,12 +41,12 @@ _MODULES = {
     "load_model": "serving.answers",
     "network_and_data": "training.parts",
     "open_shards": "shards.store",
-    "predict": "prediction",
-    "prepare": "preparation",
+    "predict": "prediction.table",
+    "prepare": "training.preparation",
     "read_cohort": "readers.study",
-    "read_hic": "readers.hic",
+    "read_hic": "readers.hic.maps",
     "reproduce": "comparison.papers",
-    "simulate": "simulation",
+    "simulate": "cohort.simulation",
     "train_model": "training.run",
     "write_reports": "report.writing",
 }

@@ -46,7 +46,7 @@ def crossval(
     from tfcancer.comparison.crossval import cross_validate
     from tfcancer.comparison.folds import assign_folds
     from tfcancer.comparison.results import read_predictions
-    from tfcancer.tables import write_tsv
+    from tfcancer.storage.tsv import write_tsv
     from tfcancer.training.plan import Plan
 
     folds = assign_folds(cohort.samples, chosen["label"], count, group, chosen["classes"], chosen["seed"])

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from tfcancer.cli import options
-from tfcancer.outputs import require_free
+from tfcancer.storage.staging import require_free
 
 
 @click.command()
@@ -15,6 +15,6 @@ def download(out: Path, cache: Path | None, mirror: str | None, overwrite: bool)
     """Fetch TCGA's public mutations, copy number and types, as a cohort ready to train on."""
     require_free(out, overwrite)
 
-    from tfcancer import tcga
+    from tfcancer.readers import tcga
 
     tcga.download(out, cache, mirror or tcga.GDC, overwrite)

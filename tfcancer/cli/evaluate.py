@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tfcancer.cli import options
-from tfcancer.outputs import require_free
+from tfcancer.storage.staging import require_free
 
 
 @click.command()

@@ -107,7 +107,7 @@ def read_reference(options: dict[str, Any]) -> dict[str, Any]:
     maps, resolution, chain, genes = (options.pop(name) for name in ("hic", "hic_resolution", "chain", "genes"))
     if not maps and not genes:
         return {}
-    from tfcancer.readers.hic import read_hic
+    from tfcancer.readers.hic.maps import read_hic
     from tfcancer.readers.regions import regions_on_grch37
 
     return {

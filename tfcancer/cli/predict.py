@@ -9,7 +9,7 @@ import click
 
 from tfcancer.cli import options
 from tfcancer.errors import UserError
-from tfcancer.outputs import require_free, written
+from tfcancer.storage.staging import require_free, written
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,14 +60,14 @@ def predict(
     beliefs = {name: given.pop(name) for name in ("label", "exclude", "prior")}
     cohort = options.read_inputs(given)
 
-    from tfcancer import prediction
+    from tfcancer.prediction.table import predict as predict_table
     from tfcancer.serving.answers import load_model
-    from tfcancer.tables import write_tsv
+    from tfcancer.storage.tsv import write_tsv
 
     loaded = load_model(model, server, timeout)
     if loaded.description.simulated:
         log.info("This model was trained on SIMULATED tumours: its calls mean nothing.")
-    table = prediction.predict(cohort, loaded, **beliefs)
+    table = predict_table(cohort, loaded, **beliefs)
     if "mismatch" in table and (unchecked := (table.mismatch == "").sum()):
         types = ", ".join(loaded.description.class_names)
         log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
@@ -93,7 +93,7 @@ def show(table: "pd.DataFrame") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from tfcancer.cancers import full_name
+    from tfcancer.cohort.taxonomy import full_name
 
     checked = ["stated", "mismatch"] if "stated" in table else []
     view = Table("sample", "prediction", "probability", "call", *checked, "reason", box=None, pad_edge=False)

@@ -6,7 +6,7 @@ import click
 
 from tfcancer.cli import options
 from tfcancer.models import FAMILIES
-from tfcancer.outputs import require_free
+from tfcancer.storage.staging import require_free
 
 
 @click.command()
@@ -21,7 +21,7 @@ def prepare(model: str, out: str, overwrite: bool, **inputs: Any) -> None:
     reference = options.read_reference(inputs)
     cohort = options.read_inputs(inputs)
 
-    from tfcancer import preparation
+    from tfcancer.training import preparation
 
     shards = preparation.prepare(cohort, model, out, overwrite=overwrite, **reference)
     logging.getLogger(__name__).info(

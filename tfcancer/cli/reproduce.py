@@ -32,6 +32,6 @@ def reproduce(paper: str, out: Path, **given: Any) -> None:
     cohort = options.read_inputs(given)
 
     from tfcancer.comparison import papers
-    from tfcancer.tables import write_tsv
+    from tfcancer.storage.tsv import write_tsv
 
     write_tsv(papers.reproduce(paper, cohort, out, **chosen, **reference), sys.stdout)

@@ -38,9 +38,9 @@ def train(
         raise UserError("--from keeps that model's genes and maps. Leave --hic and --genes out.")
     cohort = options.read_inputs(given) if options.names_inputs(given) else None
 
+    from tfcancer.cohort.simulation import simulate
     from tfcancer.serving.saved import SavedModel
     from tfcancer.shards.store import open_shards
-    from tfcancer.simulation import simulate
     from tfcancer.training import run
     from tfcancer.training.devices import devices
     from tfcancer.training.plan import Plan

@@ -14,11 +14,11 @@ from tfcancer.cohort import Cohort
 from tfcancer.comparison.baselines import BY_NAME
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models.deepcna import DeepCna, DeepCna1D, HiCChannels
-from tfcancer.preparation import prepare
 from tfcancer.shards.store import Shards
-from tfcancer.splits import FEWEST_PATIENTS
 from tfcancer.training.plan import Plan
+from tfcancer.training.preparation import prepare
 from tfcancer.training.run import train_model
+from tfcancer.training.splits import FEWEST_PATIENTS
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.comparison.contenders import Arena, Contender
 from tfcancer.comparison.results import Results
 from tfcancer.errors import UserError
-from tfcancer.outputs import require_free, staged, written
+from tfcancer.storage.staging import require_free, staged, written
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 from tfcancer.errors import UserError
-from tfcancer.splits import OTHER, labels_of
+from tfcancer.training.splits import OTHER, labels_of
 
 
 def assign_folds(

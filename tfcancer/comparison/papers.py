@@ -18,9 +18,9 @@ from tfcancer.comparison.results import Results, with_interval
 from tfcancer.errors import UserError
 from tfcancer.evaluation import plots
 from tfcancer.genome.contacts import ContactMap, by_distance_alone
-from tfcancer.outputs import staged
-from tfcancer.splits import in_folds, labels_of
-from tfcancer.tables import write_tsv
+from tfcancer.readers.clinical.labels import in_folds, labels_of
+from tfcancer.storage.staging import staged
+from tfcancer.storage.tsv import write_tsv
 from tfcancer.training.plan import Plan
 
 Scale = Literal["quick", "full"]

@@ -11,9 +11,9 @@ import pandas as pd
 
 from tfcancer.errors import UserError
 from tfcancer.evaluation.metrics import Scored
-from tfcancer.outputs import written
 from tfcancer.readers.detect import read_file
-from tfcancer.tables import write_tsv
+from tfcancer.storage.staging import written
+from tfcancer.storage.tsv import write_tsv
 
 RESAMPLES = 2000
 

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfcancer.cancers import class_named
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.taxonomy import class_named
 from tfcancer.errors import UserError
 from tfcancer.evaluation import plots
 from tfcancer.evaluation.metrics import Scored
-from tfcancer.outputs import staged
 from tfcancer.pages import render
-from tfcancer.prediction import predict
-from tfcancer.serving.description import was_trained_on
+from tfcancer.prediction.table import predict
+from tfcancer.readers.clinical.labels import in_folds, labels_of
+from tfcancer.serving.patients import was_trained_on
 from tfcancer.serving.saved import SavedModel
-from tfcancer.splits import in_folds, labels_of
-from tfcancer.tables import write_tsv
+from tfcancer.storage.staging import staged
+from tfcancer.storage.tsv import write_tsv
 
 log = logging.getLogger(__name__)
 

@@ -51,7 +51,7 @@ def sample_locus(table: Any, column: str) -> NDArray[np.int64]:
     return locus(owner * CHROMOSOME_SLOTS + table.chromosome.to_numpy(), table[column].to_numpy())
 
 
-def tied(loci: NDArray[np.int64]) -> NDArray[np.intp]:
+def repeated_places(loci: NDArray[np.int64]) -> NDArray[np.intp]:
     """The places in these sorted loci of those that stand more than once."""
     return np.flatnonzero((np.diff(loci, prepend=-1) == 0) | (np.diff(loci, append=-1) == 0))
 
@@ -61,7 +61,7 @@ def arm_of(loci: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray(2 * (loci // STRIDE) + (loci % STRIDE > CENTROMERES[loci // STRIDE]))
 
 
-def around(grid: NDArray[np.int64], loci: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
+def neighbouring_places(grid: NDArray[np.int64], loci: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
     """For each locus, its nearest place in a sorted grid, with those up to `steps` away. That place also stands in for
     any on another chromosome."""
     nearest = np.searchsorted((grid[:-1] + grid[1:]) // 2, loci)

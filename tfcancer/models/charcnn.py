@@ -11,7 +11,7 @@ from tfcancer.models.family import PER_CLASS
 from tfcancer.models.packing import PADDING, Pack, Unpack
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 layers, ops = keras.layers, keras.ops
 

@@ -17,12 +17,12 @@ from tfcancer.genome import genes as annotation
 from tfcancer.genome.chromosomes import STRIDE, Y
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
 from tfcancer.models.copies import gene_copies
-from tfcancer.models.dice import Dice
 from tfcancer.models.family import PER_CLASS, Family
 from tfcancer.models.profiles import median
+from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 
 class DeepCnaSettings(Settings):
@@ -125,13 +125,13 @@ class DeepCna(Family[DeepCnaSettings]):
         logits = layers.Dense(len(classes), dtype="float32", name=f"fc{len(widths) + 3}_{PER_CLASS}")(x)
         self.network = keras.Model({"copies": copies}, logits, name=f"deepcna_{len(self.image)}d")
 
-    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
+    def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
         copies = batch["copies"]
-        if dice is None or not self.settings.swapped_share:
+        if random is None or not self.settings.swapped_share:
             return {"copies": copies}
         count, level = tf.shape(copies)[0], tf.maximum(median(copies[:, ::16]), 1)
-        mate = dice.mates(batch["label"])
-        swapped = dice.chance(2 * self.settings.swapped_share * dice.uniform(count, 1), count, Y + 1)
+        mate = random.mates(batch["label"])
+        swapped = random.chance(2 * self.settings.swapped_share * random.uniform(count, 1), count, Y + 1)
         theirs = tf.gather(copies, mate) * (level / tf.gather(level, mate))
         return {"copies": tf.where(tf.gather(swapped, self.tables["gene_loci"] // STRIDE, axis=1), theirs, copies)}
 

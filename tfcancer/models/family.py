@@ -13,10 +13,10 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
-from tfcancer.models.dice import Dice, Purpose
+from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
 from tfcancer.shards.schema import Batch, Schema
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
@@ -103,8 +103,8 @@ class Family(ABC, Generic[OwnSettings]):
         """Further tables, once the network is trained. `copy` gives one fed pass over the training tumours."""
         return {}
 
-    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
-        """The network's inputs, with a row for each tumour. Dice are given where the tumours may be altered."""
+    def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
+        """The network's inputs, with a row for each tumour. With `random`, the tumours are augmented."""
         return {name: batch[name] for name in self.network.input}
 
     def run(self, fed: Batch, training: bool = False) -> Any:

@@ -12,7 +12,7 @@ from tfcancer.models.charcnn import classifier, normalised_convolution, presence
 from tfcancer.models.packing import Pack, Unpack
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 layers, ops = keras.layers, keras.ops
 

@@ -14,12 +14,12 @@ from pydantic import PositiveInt
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import CONSEQUENCES, Cohort
 from tfcancer.genome.chromosomes import NAMES
-from tfcancer.models.dice import Dice
 from tfcancer.models.family import Family
 from tfcancer.models.packing import LENGTH_STEP, rounded_up
+from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + " \n"
 # What is not in the alphabet gets -1, and so is padding.
@@ -96,11 +96,11 @@ class SentenceFamily(Family[Any]):
     def length(self, batch: Batch) -> tf.Tensor:
         return tf.strings.length(batch["sentence"])
 
-    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
-        text = self._shortened(batch["sentence"], dice)
-        if dice is not None:
+    def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
+        text = self._shortened(batch["sentence"], random)
+        if random is not None:
             for known, unknown in ((f" ({'|'.join(WORDS.values())}) ", " unk "), (r" [fm]\.", " u.")):
-                hidden = dice.chance(self.settings.hidden_share, tf.size(text))
+                hidden = random.chance(self.settings.hidden_share, tf.size(text))
                 replaced = tf.strings.regex_replace(tf.where(hidden, text, ""), known, unknown)
                 text = tf.where(hidden, replaced, text)
         longest = tf.maximum(tf.reduce_max(tf.strings.length(text)), 1)
@@ -108,15 +108,15 @@ class SentenceFamily(Family[Any]):
         characters = tf.io.decode_raw(text, tf.uint8, fixed_length=width)
         return {"codes": tf.gather(CODES, tf.cast(tf.reshape(characters, (-1, width)), tf.int32))}
 
-    def _shortened(self, text: tf.Tensor, dice: Dice | None) -> tf.Tensor:
+    def _shortened(self, text: tf.Tensor, random: RandomGenerator | None) -> tf.Tensor:
         phrases = tf.strings.split(text, ".")[:, :-1]
         owner = phrases.value_rowids()
         count = tf.gather(phrases.row_lengths(), owner)
         most = tf.minimum(count, self.settings.most_mutations)
-        if dice is None:
+        if random is None:
             place = tf.range(tf.size(owner, tf.int64)) - tf.gather(phrases.row_starts(), owner)
             kept = place * most % count < most
         else:
             share = tf.minimum(tf.cast(most / count, tf.float32), 1 - self.settings.mutation_dropout)
-            kept = dice.chance(share, tf.size(owner))
+            kept = random.chance(share, tf.size(owner))
         return tf.strings.unsorted_segment_join(phrases.values[kept] + ".", owner[kept], tf.size(text))

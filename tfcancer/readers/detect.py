@@ -6,17 +6,17 @@ from pathlib import Path
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
-from tfcancer.readers.columns import GENE_MATRIX, MUTATIONS, SAMPLES, SEGMENTS, SPECTRA, Layout
-from tfcancer.readers.cosmic import COSMIC, read_cosmic
-from tfcancer.readers.maf import read_maf
-from tfcancer.readers.matrices import read_gene_matrix, read_spectra
+from tfcancer.readers.clinical.samples import SAMPLES, read_sample_text, read_sample_workbook
+from tfcancer.readers.columns import Layout
+from tfcancer.readers.copy_number.cosmic import COSMIC, read_cosmic
+from tfcancer.readers.copy_number.matrices import GENE_MATRIX, SPECTRA, read_gene_matrix, read_spectra
+from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
+from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
+from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
-from tfcancer.readers.samples import read_sample_text, read_sample_workbook
-from tfcancer.readers.segments import read_segments
-from tfcancer.readers.text import DELIMITERS, TextTable, cells, head, require_within_limit
-from tfcancer.readers.variants import repeats
-from tfcancer.readers.vcf import is_vcf, read_vcf
+from tfcancer.readers.tables import DELIMITERS, TextTable, cells, head, require_within_limit
+from tfcancer.readers.vcf.reader import is_vcf, read_vcf
 
 # For each layout: the kind of data that it holds, and its reader. In order of precedence, for most tables have samples.
 READERS: dict[Layout, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] = {

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from tfcancer.errors import UserError
-from tfcancer.readers.columns import GENE_MATRIX, SAMPLES
+from tfcancer.readers.clinical.samples import SAMPLES
+from tfcancer.readers.copy_number.matrices import GENE_MATRIX
 from tfcancer.readers.detect import UnknownKindError, find_table
-from tfcancer.readers.text import head
+from tfcancer.readers.tables import head
 
 log = logging.getLogger(__name__)
 

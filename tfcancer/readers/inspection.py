@@ -7,11 +7,11 @@ from typing import Any
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.detect import UnknownKindError, read_file
 from tfcancer.readers.folders import files_in
-from tfcancer.readers.hic import is_contact_file, is_dense_matrix, read_raw_map
+from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import is_bed, read_panel
-from tfcancer.readers.text import head
+from tfcancer.readers.tables import head
 
 MOST_NAMES = 5
 # Regions this long on average are Hi-C domains, and not a panel's targets.

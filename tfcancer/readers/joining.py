@@ -11,14 +11,14 @@ from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, WHO
 from tfcancer.errors import UserError
 from tfcancer.genome.panels import PANELS
 from tfcancer.genome.spectra import CHANNELS
-from tfcancer.readers.assays import settle_assays
-from tfcancer.readers.consequences import CODES
-from tfcancer.readers.cosmic import with_normal_gaps
+from tfcancer.readers.clinical.assays import settle_assays
+from tfcancer.readers.clinical.samples import KEYS
+from tfcancer.readers.copy_number.cosmic import with_normal_gaps
+from tfcancer.readers.mutations.consequences import CODES
+from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.names import tcga_patient
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.samples import KEYS
 from tfcancer.readers.values import categorical
-from tfcancer.readers.variants import repeats
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def join(readings: Sequence[Reading], assay: str | None, notes: Sequence[tuple[s
     if of("mutations") and of("segments") and not names("mutations") & names("segments"):
         log.info("No sample has both mutations and copy number. If these files are one tumour's, add --as-sample NAME.")
 
-    samples = _sample_table(readings)
+    samples = _sample_table(readings).drop(columns="biopsy_site", errors="ignore")
     panels = {reading.format: tuple(reading.table.gene) for reading in of("panel") if reading.format not in PANELS}
     samples["assay"] = settle_assays(samples.get("assay", pd.Series("", samples.index)).fillna(""), panels, assay)
     # A panel often finds nothing, so its sample may be absent from a cohort's MAF. An exome that is absent is missing.

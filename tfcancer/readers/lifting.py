@@ -7,8 +7,8 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, STRIDE, locus
 from tfcancer.genome.liftover import lift_boundaries, lift_loci
 from tfcancer.genome.spectra import reverse_complement
+from tfcancer.readers.copy_number.segments import make_disjoint
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.segments import make_disjoint
 
 
 def to_grch37(reading: Reading) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.columns import simplified
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, chromosome_number, distinct, mapped
 
 PLACEHOLDERS = {"tumor", "tumour", "sample", "primary", "unknown", "tumorsample", "tumoursample"}

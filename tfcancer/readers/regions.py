@@ -12,7 +12,7 @@ from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, find
 from tfcancer.genome.liftover import lift_loci
 from tfcancer.readers.builds import build_by_ends, build_by_exons, build_named
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.text import head, lines
+from tfcancer.readers.tables import head, lines
 from tfcancer.readers.values import chromosome_number
 
 BED_ROW = re.compile(r"([^\s#@]+)\s+(\d+)\s+(\d+)(\s|$)")

@@ -15,12 +15,12 @@ from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, Build
 from tfcancer.progress import with_progress
-from tfcancer.readers.assays import assay_named
-from tfcancer.readers.contexts import add_channels
+from tfcancer.readers.clinical.assays import assay_named
 from tfcancer.readers.detect import read_file
 from tfcancer.readers.folders import files_in
 from tfcancer.readers.joining import join
 from tfcancer.readers.lifting import to_grch37
+from tfcancer.readers.mutations.contexts import add_channels
 from tfcancer.readers.names import as_one_tumour, join_barcodes, part_namesakes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import read_panel

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.cohort import Cohort
-from tfcancer.genome.chromosomes import CENTROMERES, LENGTHS, NAMES, STRIDE, X, around, locus
+from tfcancer.genome.chromosomes import CENTROMERES, LENGTHS, NAMES, STRIDE, X, locus, neighbouring_places
 from tfcancer.genome.genes import TERT_PROMOTER, find_genes, gene_at, genes, in_territory, middles
 from tfcancer.genome.panels import panel_genes
 from tfcancer.report.profile import GRID, Profiles, known_median
@@ -81,7 +81,7 @@ def _arm_events(profiles: Profiles) -> Found:
 
 def _focal_events(profiles: Profiles, watched: pd.DataFrame) -> Found:
     loci, symbols = middles(watched), watched.symbol.tolist()
-    background = known_median(profiles.on_grid[:, around(GRID, loci, SURROUNDING_STEPS)])
+    background = known_median(profiles.on_grid[:, neighbouring_places(GRID, loci, SURROUNDING_STEPS)])
     # One event often spans several watched genes. It is named after a cancer gene where there is one.
     obscure = ~watched.symbol.isin(panel_genes("IMPACT410")).to_numpy()
     for tumour, change in enumerate(np.nan_to_num(profiles.relative(profiles.at_genes, background))):

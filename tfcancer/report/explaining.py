@@ -10,16 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from tfcancer.cancers import RELATED_TYPES, full_name
 from tfcancer.cohort import Cohort
-from tfcancer.prediction import predict
+from tfcancer.cohort.taxonomy import full_name, group_of
+from tfcancer.prediction.calls import SPARSE_PROFILE, Beliefs, reweighted
+from tfcancer.prediction.table import predict
 from tfcancer.progress import with_progress
 from tfcancer.report.events import Event, events_of
 from tfcancer.report.findings import Candidate, Evidence, Findings, TrackRecord
 from tfcancer.report.measurements import measurements
 from tfcancer.report.removal import probabilities_without
 from tfcancer.serving.answers import Model, in_batches, load_model
-from tfcancer.serving.calls import SPARSE_PROFILE, Beliefs, reweighted
 from tfcancer.serving.description import CONFIDENCE_EDGES, Description
 
 TYPES_SHOWN, TYPES_EXPLAINED, MOST_EVIDENCE = 5, 2, 6
@@ -124,12 +124,10 @@ def _weigh(candidate: Candidate, events: list[Event], probabilities: NDArray[np.
 
 def _family(probabilities: dict[str, float]) -> Candidate | None:
     top = max(probabilities, key=probabilities.__getitem__)
-    split = [
-        Candidate(code=", ".join(codes), name=name, probability=sum(probabilities.get(code, 0) for code in codes))
-        for name, codes in RELATED_TYPES.items()
-        if top in codes and sum(probabilities.get(code, 0) >= FAMILY_SHARE for code in codes) > 1
-    ]
-    return max(split, key=lambda family: family.probability, default=None)
+    codes = [code for code in probabilities if group_of(code) == group_of(top)]
+    if sum(probabilities[code] >= FAMILY_SHARE for code in codes) < 2:
+        return None
+    return Candidate(code=", ".join(codes), name=group_of(top), probability=sum(probabilities[code] for code in codes))
 
 
 def _track_record(description: Description, kind: str, probability: float) -> TrackRecord | None:

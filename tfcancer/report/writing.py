@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfcancer.outputs import staged
 from tfcancer.pages import render
 from tfcancer.report import charts
 from tfcancer.report.findings import Findings
+from tfcancer.storage.staging import staged
 
 # Windows keeps these names for devices, whatever their ending.
 RESERVED = re.compile(r"index|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)

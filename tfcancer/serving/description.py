@@ -1,20 +1,15 @@
 """What an export says about itself, and where it is found. Never imports TensorFlow."""
 
-import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from tfcancer.errors import UserError
-from tfcancer.stored import Header
+from tfcancer.storage.formats import Header
 
 # TF Serving ignores this folder of a SavedModel.
-DESCRIPTION, TABLES, PATIENTS = (Path("assets.extra", name) for name in ("tfcancer.json", "tables.npz", "patients.txt"))
+DESCRIPTION, TABLES = (Path("assets.extra", name) for name in ("tfcancer.json", "tables.npz"))
 CONFIDENCE_EDGES = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 1.001)
 
 PACKAGE = Path(__file__).parent.parent
@@ -77,14 +72,3 @@ def find_export(folder: str | Path | None) -> Path:
 
 def read_description(export: Path) -> Description:
     return Description.parse((export / DESCRIPTION).read_bytes(), export / DESCRIPTION)
-
-
-def digests(names: Iterable[str]) -> list[str]:
-    """An export recognises its training patients by these, so that it lists no names."""
-    return [hashlib.sha256(f"tfcancer:{name}".encode()).hexdigest()[:12] for name in names]
-
-
-def was_trained_on(export: Path, samples: pd.DataFrame) -> NDArray[np.bool_]:
-    seen = set((export / PATIENTS).read_text().split())
-    pairs = zip(digests(samples.patient), digests(samples["sample"]), strict=True)
-    return np.array([patient in seen or sample in seen for patient, sample in pairs], bool)

@@ -1,6 +1,6 @@
 """A trained family as a SavedModel that stock TF Serving loads: no Python, no custom operations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from tfcancer.backend import keras, tf
 from tfcancer.models.family import TRAINING_ONLY, Family
-from tfcancer.serving.description import DESCRIPTION, PATIENTS, TABLES, Calibration, Description
+from tfcancer.serving.description import DESCRIPTION, TABLES, Calibration, Description
 from tfcancer.serving.warm_up import write_warm_up
 from tfcancer.shards.schema import Batch, parse, signature
-from tfcancer.stored import pack_tables
+from tfcancer.storage.formats import pack_tables
 
 
 class Calibrated(keras.layers.Layer):
@@ -31,8 +31,7 @@ class Calibrated(keras.layers.Layer):
         return outputs
 
 
-def export(family: Family[Any], description: Description, patients: Iterable[str], folder: Path) -> None:
-    """`patients` are the digests of everyone whose tumours shaped the model."""
+def export(family: Family[Any], description: Description, folder: Path) -> None:
     schema, calibrated = family.schema(family.tables), Calibrated(description.calibration)
 
     @tf.function(input_signature=[signature(schema)], autograph=False)
@@ -56,5 +55,4 @@ def export(family: Family[Any], description: Description, patients: Iterable[str
     (folder / DESCRIPTION).write_text(text)
     tables = {name: table for name, table in family.tables.items() if not name.startswith(TRAINING_ONLY)}
     (folder / TABLES).write_bytes(pack_tables(tables))
-    (folder / PATIENTS).write_text("".join(f"{digest}\n" for digest in sorted(set(patients))))
     write_warm_up(family, folder)

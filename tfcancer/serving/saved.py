@@ -10,7 +10,7 @@ from tfcancer.backend import tf
 from tfcancer.errors import UserError
 from tfcancer.serving.description import TABLES, find_export, read_description
 from tfcancer.shards.schema import Batch
-from tfcancer.stored import Tables, unpack_tables
+from tfcancer.storage.formats import Tables, unpack_tables
 
 
 class SavedModel:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from tfcancer.backend import tf
+from tfcancer.cohort.simulation import simulate
 from tfcancer.models.family import Family
-from tfcancer.simulation import simulate
 
 WARM_UP = Path("assets.extra", "tf_serving_warmup_requests")
 

@@ -15,9 +15,9 @@ from pydantic import BaseModel
 
 from tfcancer.backend import tf
 from tfcancer.errors import UserError
-from tfcancer.outputs import staged
 from tfcancer.shards.schema import Batch, Field, Schema, serialize
-from tfcancer.stored import Header, Tables, pack_tables, unpack_tables
+from tfcancer.storage.formats import Header, Tables, pack_tables, unpack_tables
+from tfcancer.storage.staging import staged
 
 MANIFEST, SAMPLES, TABLES = "manifest.json", "samples.jsonl", "tables.npz"
 # Every record carries its row of the sample table, which is where labels and folds are looked up.

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from tfcancer.errors import UserError
-from tfcancer.outputs import staged
+from tfcancer.storage.staging import staged
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.cohort import SEXES
+from tfcancer.cohort.simulation import is_simulated
 from tfcancer.evaluation.plots import confusion_plot, png
-from tfcancer.serving.description import PATIENTS, Calibration, ClassSummary, Description, digests
+from tfcancer.serving.description import Calibration, ClassSummary, Description
 from tfcancer.serving.export import Calibrated
 from tfcancer.shards.schema import Batch
-from tfcancer.simulation import is_simulated
-from tfcancer.splits import Split
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 from tfcancer.training.board import Board
 from tfcancer.training.plan import Plan
+from tfcancer.training.splits import Split
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,3 @@ def describe(
         calibration=calibration,
         client_tables={name: tables[name].tolist() for name in plan.family.client_tables},
     )
-
-
-def patients_seen(plan: Plan, split: Split, samples: pd.DataFrame) -> list[str]:
-    """The digests of everyone whose tumours shaped the model, or the model that it started from."""
-    inherited = (plan.start_from.folder / PATIENTS).read_text().split() if plan.start_from else []
-    return digests(samples.patient[split.developing]) + digests(samples["sample"][split.developing]) + inherited

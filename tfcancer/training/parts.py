@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfcancer.backend import keras, tf
-from tfcancer.models.dice import Dice
 from tfcancer.models.family import Family
+from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards
@@ -29,13 +29,15 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
     family = plan.family(plan.settings, plan.tables(shards, source, split.classes), split.classes)
     source = replace(source, length=family.length)
 
-    def pair(batch: Batch, dice: Dice | None = None) -> tuple[Batch, tf.Tensor]:
-        fed = family.feed(batch | (family.encoder.encode(batch) if family.encoder else {}), dice)
+    def pair(batch: Batch, random: RandomGenerator | None = None) -> tuple[Batch, tf.Tensor]:
+        fed = family.feed(batch | (family.encoder.encode(batch) if family.encoder else {}), random)
         return {name: fed[name] for name in family.network.input}, batch["label"]
 
     size = plan.settings.batch_size
     seeds = tf.data.Dataset.random(plan.seed, rerandomize_each_iteration=True)
     shuffled = seeds.take(1).flat_map(lambda seed: source.batches(size, seed))
-    training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(lambda batch, key: pair(batch, Dice(key, "training")))
+    training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(
+        lambda batch, key: pair(batch, RandomGenerator(key, "training"))
+    )
     validation = replace(source, wanted=split.validation).batches(size).map(pair)
     return Parts(family, family.network, training.prefetch(2), validation.prefetch(2))

@@ -18,8 +18,8 @@ from tfcancer.models.settings import Settings
 from tfcancer.serving.saved import SavedModel
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards
-from tfcancer.splits import Split, split
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
+from tfcancer.training.splits import Split, split
 
 
 @dataclass(frozen=True)

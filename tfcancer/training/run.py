@@ -16,23 +16,24 @@ from tfcancer.cohort import Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models import family_named
-from tfcancer.models.dice import Purpose
 from tfcancer.models.family import Family
-from tfcancer.outputs import staged
-from tfcancer.preparation import prepare
+from tfcancer.models.random import Purpose
 from tfcancer.serving.export import export
+from tfcancer.serving.patients import record_patients
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards, storage_errors
-from tfcancer.splits import Split
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
+from tfcancer.storage.staging import staged
 from tfcancer.training.board import Board
 from tfcancer.training.calibration import calibrate
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.devices import Devices, devices, precision
 from tfcancer.training.folder import RunFolder, claimed
 from tfcancer.training.loop import fit
-from tfcancer.training.outcome import describe, patients_seen, report_held_out
+from tfcancer.training.outcome import describe, report_held_out
 from tfcancer.training.plan import Plan
+from tfcancer.training.preparation import prepare
+from tfcancer.training.splits import Split
 from tfcancer.training.streams import Scorer, encoded
 from tfcancer.training.transfer import inherit_weights
 
@@ -110,9 +111,9 @@ class _Run:
         with self._board("train") as board:
             held_out = report_held_out(scored, calibration, samples, split.classes, part, board)
         with staged(self.folder.export) as draft:
-            export(
-                final, describe(plan, split, samples, tables, calibration), patients_seen(plan, split, samples), draft
-            )
+            export(final, describe(plan, split, samples, tables, calibration), draft)
+            parent = plan.start_from.folder if plan.start_from else None
+            record_patients(draft, self.folder.export, samples[split.developing], parent)
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
         return Trained(self.folder.export, final.network, held_out)
 

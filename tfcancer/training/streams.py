@@ -10,8 +10,8 @@ import numpy as np
 
 from tfcancer.backend import tf
 from tfcancer.errors import UserError
-from tfcancer.models.dice import Dice, Purpose
 from tfcancer.models.family import Family
+from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.shards.pipeline import Source, deal
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import write_records
@@ -31,8 +31,8 @@ def encoded(family: Family[Any], source: Source, scratch: Path) -> Source:
     return replace(source, files=files, schema=encoder.schema, length=family.length)
 
 
-def fed(family: Family[Any], batch: Batch, dice: Dice | None) -> Batch:
-    return family.feed(batch, dice) | {"row": batch["row"], "label": batch["label"]}
+def fed(family: Family[Any], batch: Batch, random: RandomGenerator | None) -> Batch:
+    return family.feed(batch, random) | {"row": batch["row"], "label": batch["label"]}
 
 
 def training_stream(
@@ -51,7 +51,7 @@ def training_stream(
         return batches.enumerate().map(lambda step, batch: (tf.stack([key, step]), batch))
 
     def altered(key: tf.Tensor, batch: Batch) -> Batch:
-        return fed(family, batch, Dice(key, "training")) | {"weight": tf.gather(weights, batch["label"])}
+        return fed(family, batch, RandomGenerator(key, "training")) | {"weight": tf.gather(weights, batch["label"])}
 
     stream = (
         tf.data.Dataset.range(first_epoch, FOREVER).flat_map(epoch).map(altered, num_parallel_calls=FEEDING_THREADS)
@@ -76,7 +76,9 @@ class Scorer:
         if purpose is None:
             return batches.map(lambda batch: fed(family, batch, None)).prefetch(1)
         numbered = batches.repeat(copies).enumerate()
-        return numbered.map(lambda step, batch: fed(family, batch, Dice(tf.stack([0, step]), purpose))).prefetch(1)
+        return numbered.map(
+            lambda step, batch: fed(family, batch, RandomGenerator(tf.stack([0, step]), purpose))
+        ).prefetch(1)
 
     def __call__(self, batches: tf.data.Dataset) -> Batch:
         """What the family reads off its network, with `row` and `label`, as numpy arrays."""

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
-from tfcancer.models.dice import Dice, Purpose
 from tfcancer.models.family import Encoder, Family
 from tfcancer.models.fusion.encoding import Encode, encoded_schema
 from tfcancer.models.fusion.facts import SCHEMA, fusion_facts
@@ -20,9 +19,10 @@ from tfcancer.models.fusion.shifts import Shifts, partly_hidden, with_counting_n
 from tfcancer.models.fusion.tallies import KNOWN_PANEL, NOTHING, SMALL_PANEL, Tallies
 from tfcancer.models.fusion.tumours import Tumours, as_float
 from tfcancer.models.fusion.vocabulary import learn_tables
+from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
 from tfcancer.shards.schema import Batch, Schema, signature
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 DEFAULT = FusionSettings(
     epochs=24,
@@ -106,19 +106,19 @@ class Fusion(Family[FusionSettings]):
         batches = (fed | self.run(fed)["features"] for fed in chain(copy("training"), copy("plain")))
         return grow_forests(batches, class_weights, self.settings.boosting_rounds)
 
-    def feed(self, batch: Batch, dice: Dice | None = None) -> Batch:
+    def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
         tumours = Tumours.of(batch)
-        if dice is not None:
-            self._shifts(tumours, batch["label"], dice)
-        fed = self._tallies(tumours, batch["row"] if dice else None)
+        if random is not None:
+            self._shifts(tumours, batch["label"], random)
+        fed = self._tallies(tumours, batch["row"] if random else None)
         has_mutations, has_profile = fed["reading"] != NOTHING, tumours.has_profile
         fed |= {"covered": tumours.covered, "bins": tumours.bins, "focal": tumours.focal}
         fed |= {"share": tumours.share[:, None], "age": tumours.age[:, None], "sex": tf.one_hot(tumours.sex - 1, 2)}
         fed |= {"has_profile": has_profile, "contaminated": tumours.contaminated}
         fed["available"] = as_float(tf.stack([has_mutations & has_profile, has_mutations, has_profile], 1))
-        if dice is None:
+        if random is None:
             return fed
-        return with_counting_noise(fed, dice) if dice.purpose == "training" else partly_hidden(fed, dice)
+        return with_counting_noise(fed, random) if random.purpose == "training" else partly_hidden(fed, random)
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         available = fed["available"]

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.backend import tf
-from tfcancer.genome.chromosomes import STRIDE, X, around
+from tfcancer.genome.chromosomes import STRIDE, X, neighbouring_places
 from tfcancer.genome.spectra import CHANNELS, COMPLEMENT, GENOME_TO_EXOME, SUBSTITUTIONS
 from tfcancer.models.fusion.facts import NOT_SEQUENCED, PANEL
 from tfcancer.models.profiles import median, tensor_locus, values_at
 from tfcancer.shards.schema import Batch, Field, Schema, owners
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 # A variant's change: 6 substitutions on either strand of the gene, then deletions of 1, 2-4 and more bases, and
 # insertions of 1 and more.
@@ -124,7 +124,7 @@ def profile(facts: Batch, bins: NDArray[np.int64], gene_loci: NDArray[np.int64])
     centred = tf.where(known & (tf.abs(level) < 99), values - level, 0.0)
 
     in_bins = centred[:, : len(bins)]
-    nearby, own = np.unique(around(bins, gene_loci, BACKGROUND_BINS), axis=0, return_inverse=True)
+    nearby, own = np.unique(neighbouring_places(bins, gene_loci, BACKGROUND_BINS), axis=0, return_inverse=True)
     background = tf.gather(median(tf.gather(in_bins, nearby, axis=1))[..., 0], own.ravel(), axis=1)
     focal = tf.where(known[:, len(bins) :], centred[:, len(bins) :] - background, 0.0)
     return in_bins, focal, tf.reduce_mean(tf.cast(known[:, : len(bins)], tf.float32), 1)

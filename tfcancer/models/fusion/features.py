@@ -8,7 +8,7 @@ from tfcancer.backend import keras
 from tfcancer.models.fusion.encoding import SILENT, SUBSTITUTION_CHANGES, UNKNOWN
 from tfcancer.models.fusion.tumours import LEAST_SPREAD, arm_numbers, driver_weights, spread
 from tfcancer.shards.schema import Batch
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 ops = keras.ops
 

@@ -14,7 +14,7 @@ from tfcancer.backend import tf
 from tfcancer.errors import UserError
 from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, VIEWS
 from tfcancer.shards.schema import Batch
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 DEPTH = 3
 SPLITS = 2**DEPTH - 1

@@ -7,7 +7,7 @@ from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
 from tfcancer.models.fusion.features import AgeFeatures, MutationFeatures, ProfileFeatures
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 layers, ops = keras.layers, keras.ops
 

@@ -11,7 +11,7 @@ from tfcancer.models.family import TRAINING_ONLY
 from tfcancer.models.fusion.encoding import ABSENT, CHANGES, EFFECT_COUNT, NAMED_PANEL, SILENT, TRUNCATING, UNNAMED
 from tfcancer.models.fusion.tumours import Tumours, as_float, key_places
 from tfcancer.shards.schema import Batch
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 # How a tumour's mutations are read: not at all, or as from an exome, a known panel, or who knows what.
 NOTHING, WHOLE, KNOWN_PANEL, UNKNOWN_PANEL, SMALL_PANEL = range(5)

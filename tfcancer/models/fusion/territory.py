@@ -8,7 +8,7 @@ import pandas as pd
 
 from tfcancer.genome.chromosomes import STRIDE, arm_of
 from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, genes, middles
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 BIN = 2_000_000
 

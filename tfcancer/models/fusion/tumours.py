@@ -11,7 +11,7 @@ from tfcancer.genome.chromosomes import STRIDE
 from tfcancer.genome.panels import panel_genes
 from tfcancer.models.fusion.encoding import Variants
 from tfcancer.shards.schema import Batch, owners
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 # A flatter profile than this is noise, and is not scaled up further.
 LEAST_SPREAD = 0.08

@@ -15,7 +15,7 @@ from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.territory import territory
 from tfcancer.models.fusion.tumours import in_impact
 from tfcancer.shards.schema import Batch
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 # Above these burdens nearly every gene is hit by chance, so such tumours choose no genes.
 MOST_IN_EXOME, MOST_IN_PANEL = 600, 40

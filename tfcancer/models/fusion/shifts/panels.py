@@ -3,7 +3,6 @@
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.models.dice import Dice
 from tfcancer.models.fusion.encoding import (
     ABSENT,
     NAMED_PANEL,
@@ -15,7 +14,8 @@ from tfcancer.models.fusion.tumours import (
     in_impact,
     key_places,
 )
-from tfcancer.stored import Tables
+from tfcancer.models.random import RandomGenerator
+from tfcancer.storage.formats import Tables
 
 
 class RandomPanels:
@@ -31,23 +31,23 @@ class RandomPanels:
         other_rates = np.where(key_places(tables) < len(key), 0, rates)
         self._appeal = np.where(other_rates > 0, rates**2 / np.sum(other_rates**3), 1).astype(np.float32)
 
-    def cut(self, tumours: Tumours, dice: Dice) -> tf.Tensor:
+    def cut(self, tumours: Tumours, random: RandomGenerator) -> tf.Tensor:
         """Give some tumours a random panel, or a part of their real one. Returns which."""
         count, was_panel = tumours.count, tumours.assay == NAMED_PANEL
         # Calibration has a kind of input for each sort of panel, and needs enough tumours of each.
-        share = self._settings.panel_share if dice.purpose == "training" else 0.5
-        cut = dice.chance(share, count) & (tumours.assay != ABSENT)
+        share = self._settings.panel_share if random.purpose == "training" else 0.5
+        cut = random.chance(share, count) & (tumours.assay != ABSENT)
         rows = tf.where(cut)
         count, was_panel = tf.shape(rows)[0], tf.gather_nd(was_panel, rows)
-        size = tf.exp(3.5 * dice.uniform(count, 1) - 2)
+        size = tf.exp(3.5 * random.uniform(count, 1) - 2)
         # Some panels are made of whatever is mutated most, long passenger genes included.
-        by_frequency = dice.chance(0.35, count) & ~was_panel
+        by_frequency = random.chance(0.35, count) & ~was_panel
         popularity = tf.where(by_frequency[:, None], self._often, self._popularity)
-        chosen = as_float(dice.chance(size * popularity, count, len(self._popularity)))
-        is_impact = dice.chance(0.3, count) & ~was_panel & ~by_frequency
+        chosen = as_float(random.chance(size * popularity, count, len(self._popularity)))
+        is_impact = random.chance(0.3, count) & ~was_panel & ~by_frequency
         covered = tf.gather_nd(tumours.covered, rows) * tf.where(is_impact[:, None], self._in_impact, chosen)
         # Real panels also hold genes that are none of the key ones.
-        others = tf.where(is_impact | was_panel, 0.0, 0.03 * dice.uniform(count) ** tf.where(by_frequency, 1.0, 6.0))
+        others = tf.where(is_impact | was_panel, 0.0, 0.03 * random.uniform(count) ** tf.where(by_frequency, 1.0, 6.0))
         tumours.covered = tf.tensor_scatter_nd_update(tumours.covered, rows, covered)
         tumours.share = tf.tensor_scatter_nd_update(tumours.share, rows, self._share_of(covered) + others)
         tumours.assay = tf.where(cut, NAMED_PANEL, tumours.assay)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfcancer.genome.chromosomes import sample_locus, tied
+from tfcancer.genome.chromosomes import repeated_places, sample_locus
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
@@ -81,7 +81,7 @@ def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:
     key = sample_locus(table, "position")
     order = np.argsort(key, kind="stable")
     repeated = np.zeros(len(table), bool)
-    if len(rows := np.sort(order[tied(key[order])])):
+    if len(rows := np.sort(order[repeated_places(key[order])])):
         rows = rows[np.argsort(table.severity.to_numpy()[rows], kind="stable")]
         repeated[rows] = table.iloc[rows].duplicated(["sample", "chromosome", "position", "ref", "alt"])
     return repeated

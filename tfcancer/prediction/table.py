@@ -8,9 +8,9 @@ import pandas as pd
 
 from tfcancer.cohort import Cohort
 from tfcancer.models import family_named
+from tfcancer.prediction.calls import Beliefs, label_check, objections, reweighted
+from tfcancer.readers.clinical.labels import labels_of
 from tfcancer.serving.answers import Model, ask, load_model
-from tfcancer.serving.calls import Beliefs, label_check, objections, reweighted
-from tfcancer.splits import labels_of
 
 
 def predict(

@@ -8,16 +8,45 @@ from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.readers.builds import declare_build
-from tfcancer.readers.consequences import severity
-from tfcancer.readers.contexts import flanks
+from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout
+from tfcancer.readers.mutations.consequences import severity
+from tfcancer.readers.mutations.contexts import flanks
+from tfcancer.readers.mutations.variants import Texts, filter_tumour_only, passes, set_variants
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, distinct, lenient_numbers, mapped, positions
-from tfcancer.readers.variants import Texts, filter_tumour_only, passes, set_variants
 
 NOT_SOMATIC = {"germline", "loh", "wildtype", "uncalled"}
 DISPROVED = {"invalid", "wildtype"}
 SEQUENCED = "#sequenced_samples:"
+MUTATIONS = Layout(
+    "mutations",
+    {
+        "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
+        "chromosome": CHROMOSOME,
+        "position": "start_position position pos chromosome_start start start_pos",
+        "ref": "reference_allele ref reference_genome_allele ref_allele reference",
+        "alt": """tumor_seq_allele2 tumour_seq_allele2 alt mutated_to_allele alt_allele variant_allele tumor_allele var
+            mut""",
+        "other_alt": "tumor_seq_allele1 tumour_seq_allele1",
+        "consequence": "variant_classification consequence consequence_type one_consequence effect exonicfunc_refgene",
+        "build": BUILD,
+        "filter": "filter judgement",
+        "status": "mutation_status somatic_status",
+        "validation": "validation_status",
+        "normal": "matched_norm_sample_barcode matched_icgc_sample_id",
+        "normal_reads": "n_depth n_ref_count",
+        "alt_reads": "t_alt_count mutant_allele_read_count",
+        "ref_reads": "t_ref_count",
+        "fraction": "vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq",
+        "population": """gnomad_af gnomade_af gnomad_exome_af gnomad_exome_all gnomadg_af gnomad_genome_all exac_af
+            exac_all max_af af_popmax 1000g_af population_af pop_af""",
+        "context": "context ref_context flanking_bps trinucleotide_context",
+        "icgc": "icgc_mutation_id",
+    },
+    needs=("chromosome", "position", "ref", "alt|other_alt"),
+    telltale=("ref", "alt", "other_alt", "consequence"),
+)
 
 
 def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:

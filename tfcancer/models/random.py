@@ -9,7 +9,7 @@ from tfcancer.backend import tf
 Purpose = Literal["training", "plain", "shifted"]
 
 
-class Dice:
+class RandomGenerator:
     """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
 
     def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:

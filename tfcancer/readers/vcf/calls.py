@@ -9,9 +9,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfcancer.readers.values import mapped
-from tfcancer.readers.vcf_annotations import Alleles, Annotations
-from tfcancer.readers.vcf_fields import Info, Parts, Sample, for_allele
-from tfcancer.readers.vcf_samples import Roles, column_key
+from tfcancer.readers.vcf.annotations import Alleles, Annotations
+from tfcancer.readers.vcf.fields import Info, Parts, Sample, for_allele
+from tfcancer.readers.vcf.samples import Roles, column_key
 
 FRACTIONS = ("AF", "VAF", "TVAF", "FA", "VF")
 VARDICT_INHERITED = ("Germline", "AFDiff", "StrongLOH", "LikelyLOH")

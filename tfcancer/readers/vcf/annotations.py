@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfcancer.readers.consequences import severity
+from tfcancer.readers.mutations.consequences import severity
 from tfcancer.readers.values import lenient_numbers, mapped
-from tfcancer.readers.vcf_fields import Info, Parts, for_allele
+from tfcancer.readers.vcf.fields import Info, Parts, for_allele
 
 POPULATION = re.compile(
     r"(gnomad[eg]?\d*(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE

@@ -11,16 +11,23 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import STRIDE
 from tfcancer.genome.genes import find_genes, genes, middles
 from tfcancer.genome.spectra import CHANNELS
-from tfcancer.readers.columns import simplified
+from tfcancer.readers.columns import Layout, simplified
+from tfcancer.readers.copy_number.segments import set_segments
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.segments import set_segments
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, numbers
 
 # Typical log2 ratios for GISTIC's calls of -2, -1, 0, 1 and 2.
 CALL_LOG2 = np.array([-1.2, -0.4, 0, 0.35, 1.2])
 # Columns are converted together, because a spectrum's are too short to be worth a call each.
 CELLS_AT_A_TIME = 1 << 20
+SPECTRA = Layout("spectra", {"channel": "mutation_type mutation_types"}, needs=("channel",))
+
+GENE_MATRIX = Layout(
+    "gene matrix",
+    {"gene": "hugo_symbol gene_symbol gene", "identifier": "entrez_gene_id locus_id gene_id", "band": "cytoband"},
+    needs=("gene",),
+)
 
 
 def _matrix(reading: Reading, text: TextTable, key: int, skipped: set[int]) -> tuple[list[str], NDArray[np.float32]]:

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 from tfcancer.genome.chromosomes import CHROMOSOME_SLOTS, LENGTHS, STRIDE, X, locus, sample_locus
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import BUILD, CHROMOSOME, Layout
+from tfcancer.readers.copy_number.segments import make_disjoint, set_segments
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.segments import make_disjoint, set_segments
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, distinct, numbers, positions
 
 COSMIC = Layout(

@@ -10,15 +10,34 @@ import pandas as pd
 import pyarrow as pa
 
 from tfcancer.errors import UserError
-from tfcancer.readers.columns import MUTATIONS, SAMPLES, SEGMENTS, simplified
+from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.segments import SEGMENTS
+from tfcancer.readers.mutations.maf import MUTATIONS
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.text import MOST_TITLE_LINES, TextTable, cells, lines
+from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable, cells, lines
 from tfcancer.readers.values import MISSING, numbers
 
 KEYS = ("sample", "patient", "phenotype")
 SEX_WORDS = {"female": "f female woman w xx", "male": "m male man xy", "": "u unk notreported notavailable other"}
 SEXES = {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
 NO_VALUE = (*MISSING, "not reported", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]")
+SAMPLES = Layout(
+    "samples",
+    {
+        "sample": "sample sample_id " + SAMPLE.replace("tumor tumour ", ""),
+        "patient": PATIENT,
+        "phenotype": "cosmic_phenotype_id",
+        "sex": "sex gender donor_sex",
+        "age": "age age_at_diagnosis diagnosis_age age_at_initial_pathologic_diagnosis age_years",
+        "purity": "purity tumor_purity tumour_purity cellularity",
+        "ploidy": "ploidy tumor_ploidy tumour_ploidy average_ploidy",
+        "assay": "assay panel gene_panel seq_assay_id",
+        "fold": "fold",
+        "cancer_type": "cancer_type tumor_type tumour_type",
+        "primary_site": "primary_site",
+    },
+    needs=("sample|patient|phenotype",),
+)
 
 
 def read_sample_text(text: TextTable) -> Reading:

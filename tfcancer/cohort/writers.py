@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.tables import LOOKED_FOR
 from tfcancer.genome.chromosomes import NAMES
 
 
@@ -22,7 +23,7 @@ def write_cohort(cohort: Cohort, folder: Path, suffix: str = ".gz") -> None:
         chromosome = np.array(NAMES)[table.chromosome - 1]
         return table.assign(chromosome=chromosome, NCBI_Build="GRCh37").dropna(axis=1, how="all")
 
-    write(cohort.samples.drop(columns="sequenced").dropna(axis=1, how="all"), "samples.tsv")
+    write(cohort.samples.drop(columns=list(LOOKED_FOR.values())).dropna(axis=1, how="all"), "samples.tsv")
     if len(cohort.mutations):
         headers = {
             "sample": "Tumor_Sample_Barcode",

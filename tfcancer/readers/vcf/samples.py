@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.reading import PLACEHOLDERS
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 
 FORMAT = 8
 # How a sample's cell starts, with and without GT.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfcancer.cancers import class_named
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.taxonomy import class_named
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, REACH, STRIDE, X, sample_locus
 from tfcancer.serving.description import Description

@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import X, sample_locus, tied
+from tfcancer.genome.chromosomes import X, repeated_places, sample_locus
 from tfcancer.readers.builds import declare_build
+from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.text import TextTable
+from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, numbers, positions
 
 LOWEST_LOG2, HIGHEST_LOG2 = -10, 10
@@ -19,6 +20,25 @@ LOWEST_LOG2, HIGHEST_LOG2 = -10, 10
 MOST_OVERLAP = 0.2
 # Fewer segments than this cannot contradict their column's name.
 FEWEST_TO_JUDGE_SCALE = 10
+SEGMENTS = Layout(
+    "segments",
+    {
+        "sample": f"{SAMPLE} {PATIENT}",
+        "chromosome": CHROMOSOME,
+        "start": "start loc_start start_pos start_bp start_position start_position_bp chrom_start seg_start",
+        "end": "end loc_end end_pos end_bp end_position end_position_bp chrom_end seg_end stop",
+        "log2": """segment_mean seg_mean log2 log2_ratio logr log_ratio cnlr_median mean_log2_copy_ratio
+            log2_copy_ratio_posterior_50 log2_copy_ratio seg_median_logr median_logr log2_ratio_mean seg_cn""",
+        "ratio": "depth_ratio",
+        "copies": """total_cn copy_number total_copy_number tumour_tcn tumor_tcn modal_total_cn modal_cn tcn_em tcn cnt
+            cn ntot copies copy_nr""",
+        "major": "major_cn nmajor major_copy_number nmaj1_a",
+        "minor": "minor_cn nminor minor_copy_number nmin1_a",
+        "build": BUILD,
+    },
+    needs=("chromosome", "start", "end", "log2|copies|ratio|major", "log2|copies|ratio|minor"),
+    telltale=("log2", "start", "end"),
+)
 
 
 def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
@@ -79,7 +99,7 @@ def _sort_without_repeats(reading: Reading) -> None:
     starts = sample_locus(reading.table, "start")
     order, repeated = np.argsort(starts, kind="stable"), np.zeros(len(starts), bool)
     # Segments that start together are ordered by the rest, so that the order of a file's rows never matters.
-    if len(places := tied(starts[order])):
+    if len(places := repeated_places(starts[order])):
         ties = reading.table.iloc[order[places]].set_axis(order[places])
         ties = ties.sort_values(["sample", "chromosome", "start", "end", "log2", "copies"])
         order[places], repeated[places] = ties.index, ties.duplicated()

@@ -14,13 +14,13 @@ import pyarrow as pa
 
 from tfcancer.errors import UserError
 from tfcancer.readers.builds import declare_build
+from tfcancer.readers.mutations.variants import filter_tumour_only, passes, set_variants
 from tfcancer.readers.reading import Reading, name_from_path
-from tfcancer.readers.text import TextTable, cells
+from tfcancer.readers.tables import TextTable, cells
 from tfcancer.readers.values import categorical, distinct, mapped, positions
-from tfcancer.readers.variants import filter_tumour_only, passes, set_variants
-from tfcancer.readers.vcf_annotations import Annotations
-from tfcancer.readers.vcf_calls import somatic_calls
-from tfcancer.readers.vcf_samples import FORMAT, Roles, column_key, real_name, roles_of, sample_columns
+from tfcancer.readers.vcf.annotations import Annotations
+from tfcancer.readers.vcf.calls import somatic_calls
+from tfcancer.readers.vcf.samples import FORMAT, Roles, column_key, real_name, roles_of, sample_columns
 
 FIXED = {"chromosome": 0, "position": 1, "ref": 3, "alt": 4, "filter": 6, "info": 7}
 STRUCTURAL = re.compile(r"^<|[\[\]]|^\.$")

@@ -10,14 +10,14 @@ import pandas as pd
 import pooch
 import requests
 
-from tfcancer.cancers import MERGED
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.taxonomy import MERGED
+from tfcancer.cohort.writers import write_cohort
 from tfcancer.errors import UserError
-from tfcancer.outputs import staged
 from tfcancer.progress import with_progress
 from tfcancer.readers.names import BARCODE
 from tfcancer.readers.study import read_cohort
-from tfcancer.writers import write_cohort
+from tfcancer.storage.staging import staged
 
 log = logging.getLogger(__name__)
 

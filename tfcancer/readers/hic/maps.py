@@ -15,7 +15,7 @@ from tfcancer.genome.contacts import ContactMap
 from tfcancer.genome.liftover import lift_boundaries
 from tfcancer.readers.builds import build_named, build_of_lengths
 from tfcancer.readers.regions import build_of_regions, read_regions
-from tfcancer.readers.text import damage_named, head, is_gzipped
+from tfcancer.readers.tables import damage_named, head, is_gzipped
 from tfcancer.readers.values import chromosome_number
 
 USUAL_RESOLUTION = 500_000

@@ -14,7 +14,7 @@ from tfcancer.genome.contacts import ContactMap
 from tfcancer.models import family_named
 from tfcancer.progress import with_progress
 from tfcancer.shards.store import Shards, write_shards
-from tfcancer.stored import Tables
+from tfcancer.storage.formats import Tables
 
 log = logging.getLogger(__name__)
 

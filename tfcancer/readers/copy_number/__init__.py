@@ -1,0 +1,1 @@
+"""Copy number: segments, bins and values by gene."""

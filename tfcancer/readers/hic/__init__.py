@@ -1,0 +1,1 @@
+"""Hi-C contact maps and domains."""

@@ -1,0 +1,1 @@
+"""Tables of mutations, and what they share with VCFs."""

@@ -1,0 +1,1 @@
+"""VCFs of small variants."""

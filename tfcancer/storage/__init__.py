@@ -1,0 +1,1 @@
+"""How files are written and read back: staged writes, format headers and migrations."""
