@@ -23,7 +23,7 @@ COLUMNS = "#CHROM | POS | ID | REF | ALT | QUAL | FILTER | INFO"
 
 
 def rows(*paths, **options):
-    return list(read_cohort(*paths, **options).mutations.itertuples(index=False, name=None))
+    return list(read_cohort(*paths, **options).mutations.drop(columns="protein").itertuples(index=False, name=None))
 
 
 @pytest.fixture
@@ -242,7 +242,7 @@ def test_a_vcf_reads_alike_in_blocks(vcf, monkeypatch):
     path = vcf([f"7 | {140453136 + 10 * n} | . | {end}" for n, end in enumerate(ends * 3)], "p", meta)
     whole = rows(path)
     assert [row[3:] for row in whole] == [("-", "T", "frameshift"), ("A", "T", "silent")] * 3
-    monkeypatch.setattr("tfcancer.readers.vcf.BLOCK_BYTES", 50)
+    monkeypatch.setattr("tfcancer.readers.vcf.reader.BLOCK_BYTES", 50)
     assert rows(path) == whole
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.columns import simplified
+from tfcancer.readers.streams import HeldFile
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, chromosome_number, distinct, mapped
 
@@ -32,6 +33,7 @@ class Reading:
     """`table` has the Cohort's columns for its kind, on the file's own build; rows with `grch38` set are on that.
 
     `samples` are all that the file speaks of, with rows or without. `about` is a sample table that came with the data.
+    `companions` are the further kinds of data in a file that holds several.
     """
 
     path: Path
@@ -47,6 +49,7 @@ class Reading:
     unfiltered: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    companions: list["Reading"] = field(default_factory=list)
 
     def keep(self, kept: NDArray[np.bool_], reason: str) -> NDArray[np.bool_]:
         """Count the rows that `kept` leaves out."""
@@ -93,7 +96,7 @@ class Reading:
 
 def name_from_path(path: Path) -> str:
     """A tumour's name where its file gives none: the file's, or its folder's where that is only a tool's."""
-    for part in reversed(path.absolute().parts[1:]):
+    for part in reversed(path.parts if isinstance(path, HeldFile) else path.absolute().parts[1:]):
         name = FILE_ENDINGS.sub("", part)
         if name and name.lower() not in ("results", "variants"):
             return name

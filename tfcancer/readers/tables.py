@@ -1,79 +1,102 @@
-"""Delimited text, plain or gzipped, as people really save it."""
+"""Delimited text as people really save it. No row is ever lost: one that cannot be read is refused."""
 
-import csv
-import gzip
-import zlib
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from tfcancer.errors import UserError
+from tfcancer.readers.streams import LONGEST_LINE, blocks, damage_named, is_gzipped, require_within_limit
+
+__all__ = ["damage_named", "is_gzipped", "require_within_limit"]
 
 DELIMITERS = "\t;, "
 COMMENTS = ("#", "@")
 # Titles and notes may stand above a header, up to this many lines; comments do not count.
 MOST_TITLE_LINES = 20
-LONGEST_LINE = 1 << 22
-MOST_GB, MOST_GZIPPED_GB = 20, 4
-
-
-def is_gzipped(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
-
-
-def require_within_limit(path: Path) -> None:
-    if (size := path.stat().st_size / 1e9) > (most := MOST_GZIPPED_GB if is_gzipped(path) else MOST_GB):
-        raise UserError(
-            f"{path} has {size:.1f} GB, and the limit is {most} GB. Keep its somatic calls only, or split it."
-        )
-
-
-@contextmanager
-def damage_named(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (FileNotFoundError, PermissionError, IsADirectoryError):
-        raise
-    except (EOFError, OSError, zlib.error) as error:
-        raise UserError(f"{path} is cut off or damaged ({error}). Copy or download it again.") from error
-    except (pa.ArrowInvalid, csv.Error) as error:
-        raise UserError(f"{path} cannot be read as a table ({error}). Save it again as UTF-8 text.") from error
+# With comments and blank lines. A VCF's header has a line for each contig, and a human genome has a few thousand.
+MOST_TOP_LINES, MOST_TOP_BYTES = 100_000, 4 * LONGEST_LINE
+TOP_BLOCK_BYTES = 1 << 16
+MOST_COLUMNS = 500_000
+# A quoted cell that runs on for longer is taken for a quote that was never closed.
+MOST_LINES_IN_CELL = 100
+# What a byte that is not UTF-8 is decoded as.
+UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
 def lines(path: Path) -> Iterator[str]:
-    opener: Any = gzip.open if is_gzipped(path) else open
-    with damage_named(path), opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        while line := file.readline(LONGEST_LINE):
-            yield line.rstrip("\n")
+    """Every line of a file, which must be UTF-8."""
+    for line in _lines(path):
+        if UNDECODED in line or "\0" in line:
+            raise _not_utf8(path)
+        yield line
+
+
+def _lines(path: Path, block_bytes: int | None = None) -> Iterator[str]:
+    for block in blocks(path, block_bytes):
+        yield from block.decode(errors="replace").removesuffix("\n").split("\n")
+
+
+def _not_utf8(path: Path) -> UserError:
+    return UserError(f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, `CSV UTF-8`).")
 
 
 def head(path: Path) -> list[str]:
-    """The file's leading comments, and the first lines after them."""
-    found, others = [], 0
-    for line in lines(path):
+    """The file's leading comments, and the first lines after them. Bytes that are not UTF-8 are UNDECODED."""
+    found, others, length = [], 0, 0
+    for line in _lines(path, TOP_BLOCK_BYTES):
         found.append(line)
-        others += bool(line.strip(DELIMITERS)) and not line.startswith(COMMENTS)
-        if others > MOST_TITLE_LINES:
+        length += len(line)
+        others += not line.startswith(COMMENTS) and bool(line.strip(DELIMITERS))
+        if len(line) >= MOST_COLUMNS and max(map(line.count, DELIMITERS)) >= MOST_COLUMNS:
+            raise UserError(f"{path} has more than {MOST_COLUMNS:,} columns, which is the limit. Split it.")
+        if others > MOST_TITLE_LINES or (others and length > MOST_TOP_BYTES):
             break
+        if len(found) > MOST_TOP_LINES or length > MOST_TOP_BYTES:
+            if others > 1:
+                break
+            raise UserError(
+                f"{path} has more than {MOST_TOP_LINES:,} lines or {MOST_TOP_BYTES // 10**6} MB of comments and blanks "
+                "at its start, which is the limit. Remove them."
+            )
     if not any(line.strip() for line in found):
         raise UserError(f"{path} is empty. Check the step that wrote it.")
     return found
 
 
+@cache
+def _cell_pattern(delimiter: str) -> re.Pattern[str]:
+    """A cell is quoted only if its quotes enclose all of it, and hold no tab. Any other quote is text."""
+    padding = "" if delimiter == " " else " *+"
+    quoted = rf'{padding}"((?:[^"\t]++|"")*+)"{padding}(?={delimiter}|\Z)'
+    return re.compile(rf"{delimiter}(?:{quoted}|([^{delimiter}]*))")
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split(delimiter)
+    return [plain or quoted.replace('""', '"') for quoted, plain in _cell_pattern(delimiter).findall(delimiter + line)]
+
+
 def cells(line: str, delimiter: str) -> list[str]:
-    fields = next(csv.reader([line], delimiter=delimiter), []) if '"' in line else line.split(delimiter)
-    return [field.strip() for field in fields]
+    """A line's cells, without the quotes and spaces around them."""
+    return [cell.strip() for cell in _split(line, delimiter)]
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table whose header has been found. `top` is the start of its file, where the header is line `header_line`."""
+    """A table whose header has been found.
+
+    Attributes:
+        top: the start of its file, as `head` gives it.
+        header_line: the header's place in `top`; -1 for a table that starts with its first row.
+        header: the columns' names.
+    """
 
     path: Path
     top: list[str]
@@ -83,51 +106,160 @@ class TextTable:
 
     @property
     def comments(self) -> list[str]:
-        return self.top[: self.header_line]
-
-    def read(self, columns: Mapping[str, int]) -> dict[str, pa.ChunkedArray]:
-        """These columns as text, without comment rows. Rows may lack their trailing empty cells, or have more."""
-        first = next((line for line in self.top[self.header_line + 1 :] if self.is_data(line)), None)
-        if first is None:
-            return {name: pa.chunked_array([], pa.string()) for name in columns}
-        width = max(len(cells(first, self.delimiter)), max(columns.values()) + 1)
-        wanted = sorted({str(place) for place in columns.values()})
-        ragged: list[str] = []
-
-        def set_aside(row: Any) -> str:
-            ragged.append(row.text)
-            return "skip"
-
-        with damage_named(self.path):
-            table = pyarrow.csv.read_csv(
-                pa.input_stream(self.path, "gzip" if is_gzipped(self.path) else None),
-                pyarrow.csv.ReadOptions(
-                    skip_rows=self.header_line + 1, column_names=list(map(str, range(width))), block_size=LONGEST_LINE
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.delimiter, invalid_row_handler=set_aside),
-                pyarrow.csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
-            )
-            rows = [self._padded(line) for line in sorted(ragged) if self.is_data(line)]
-        self.require_whole_last_row(width)
-        if rows:
-            extra = pa.table({name: [row[int(name)] for row in rows] for name in wanted}, table.schema)
-            table = pa.concat_tables([table, extra])
-        return {name: table[str(place)] for name, place in columns.items()}
+        return self.top[: max(self.header_line, 0)]
 
     def is_data(self, line: str) -> bool:
         return bool(line.strip(DELIMITERS)) and not line.startswith(("#", "```"))
 
-    def _padded(self, line: str) -> list[str]:
-        row = cells(line, self.delimiter)
-        if any(row[len(self.header) :]):
-            raise UserError(f"{self.path} has a row with more cells than its header: {line[:80]!r}. Mend that row.")
-        return row + [""] * (len(self.header) - len(row))
+    def rows(self) -> Iterator[list[str]]:
+        """Each row below the header that is not blank, with a trimmed cell for each column.
+
+        A sample's name may start with #, so such a line is a comment only if it is not parted into cells.
+        """
+        for block in self._body():
+            text = block.decode(errors="replace")
+            if UNDECODED in text or any(UNDECODED in name for name in self.header):
+                raise _not_utf8(self.path)
+            for row in self._rows_in(text):
+                if any(row := [cell.strip() for cell in row]) and (self.is_data(row[0]) or any(row[1:])):
+                    yield self._fitted(row) + [""] * (len(self.header) - len(row))
+
+    def read(self, columns: Mapping[str, int]) -> dict[str, pa.ChunkedArray]:
+        """Some columns as text. Rows may lack their trailing empty cells, or have more; comment rows are left out.
+
+        Args:
+            columns: a name for each wanted column, and its place in the header.
+        """
+        wanted = sorted(set(columns.values()))
+        if any(UNDECODED in self.header[place] for place in wanted):
+            raise _not_utf8(self.path)
+        with damage_named(self.path):
+            tables = [self._parsed(block, wanted) for block in self._body()]
+        if not tables:
+            return {name: pa.chunked_array([], pa.string()) for name in columns}
+        found = dict(zip(wanted, pa.concat_tables(tables).columns, strict=True))
+        return {name: found[place] for name, place in columns.items()}
+
+    def _body(self) -> Iterator[bytes]:
+        """The text below the header, in blocks that do not part a quoted cell."""
+        skipped, waiting, before = self.header_line + 1, b"", b""
+        for block in blocks(self.path):
+            if skipped:
+                *above, block = block.split(b"\n", skipped)
+                if skipped := skipped - len(above):
+                    continue
+            if block and not block.endswith(b"\n"):
+                self._require_whole(waiting + block, before)
+            block = before = waiting + block
+            end = self._before_open_quote(block)
+            block, waiting = block[:end], block[end:]
+            if block:
+                yield block
+        if waiting:
+            yield waiting
+
+    def _before_open_quote(self, block: bytes) -> int:
+        """Where the row starts whose quoted cell may go on in the next block; else the block's end."""
+        if b'"' not in block:
+            return len(block)
+        last = block.rsplit(b"\n", MOST_LINES_IN_CELL)[-MOST_LINES_IN_CELL:]
+        end, quotes = len(block) + 1, 0
+        for line in reversed(last):
+            end, quotes = end - len(line) - 1, quotes + line.count(b'"')
+            if quotes % 2 and re.search(rb'(^|%b) *"' % self.delimiter.encode(), line):
+                return end
+        return len(block)
+
+    def _require_whole(self, unended: bytes, before: bytes) -> None:
+        """A last row without a line break was cut off if it is shorter than the header and the rows above it."""
+        text = (before.removesuffix(unended.rpartition(b"\n")[0] + b"\n") + unended).decode(errors="replace")
+        *above, last = self._rows_in("\n".join(text.rsplit("\n", MOST_LINES_IN_CELL)[-MOST_LINES_IN_CELL:]))
+        widths = [len(row) for row in above if self.is_data(row[0])]
+        if self.is_data(shown := self.delimiter.join(last)) and len(last) < min(
+            [len(self.header), *widths[1:], *widths[-1:]]
+        ):
+            raise UserError(f"{self.path} is cut off: its last row is {shown[:80]!r}. Copy or download it again.")
+
+    def _parsed(self, block: bytes, wanted: list[int]) -> pa.Table:
+        """Arrow parses a regular block many times faster than Python, which takes the others."""
+        try:
+            if (table := self._regular(block, wanted)) is not None:
+                return table
+        except pa.ArrowInvalid:
+            pass
+        rows = self._rows_in(block.decode(errors="replace"))
+        kept = [self._fitted(row) for row in rows if not row[0].startswith(("#", "```")) or self._is_full(row)]
+        columns = {str(place): [row[place] if place < len(row) else "" for row in kept] for place in wanted}
+        if any(UNDECODED in "".join(column) for column in columns.values()):
+            raise _not_utf8(self.path)
+        return pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string())))
+
+    def _is_full(self, row: list[str]) -> bool:
+        """A row that has every cell is data even if it starts with #, as a sample's name may."""
+        return len(row) >= len(self.header) > 1 and self.delimiter != " "
+
+    def _regular(self, block: bytes, wanted: list[int]) -> pa.Table | None:
+        """None, or an error, unless each line is a row with as many cells as the header."""
+        has_quotes, names = b'"' in block, list(map(str, wanted))
+        if has_quotes and self.delimiter != "\t" and not self._is_plainly_quoted(block):
+            return None
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(len(self.header)))), block_size=len(block) + 1, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(delimiter=self.delimiter, quote_char=self.delimiter != "\t" and '"'),
+            pyarrow.csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
+        )
+        return pa.table(list(map(_unquoted, table.columns)), names) if has_quotes and self.delimiter == "\t" else table
+
+    def _is_plainly_quoted(self, block: bytes) -> bool:
+        """Whether every quote belongs to a quoted cell that ends on its own line."""
+        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{self.delimiter}]*)'
+        whole = rf"\A(?:{cell}[\n{self.delimiter}])*{cell}\z"
+        return bool(pc.match_substring_regex(pa.array([block], pa.binary()), whole)[0].as_py())
+
+    def _rows_in(self, text: str) -> Iterator[list[str]]:
+        """The cells of each line that is not empty, or of several lines where a quoted cell has line breaks."""
+        texts, number = re.split("\n+", text), 0
+        while number < len(texts):
+            line, end = texts[number], number + 1
+            if line.count('"') % 2:
+                line, end = self._joined(texts, number)
+            if line:
+                yield _split(line, self.delimiter)
+            number = end
+
+    def _joined(self, texts: list[str], first: int) -> tuple[str, int]:
+        """A line with an open quote, with the lines up to its closing; alone if those are rows of their own."""
+        quotes, needed = 1, len(self.header) - 1
+        is_whole = len(_split(texts[first], self.delimiter)) > needed
+        for end in range(first + 1, min(first + MOST_LINES_IN_CELL, len(texts))):
+            if is_whole and texts[end].count(self.delimiter) >= needed:
+                break
+            quotes += texts[end].count('"')
+            if quotes % 2 == 0:
+                joined = "\n".join(texts[first : end + 1])
+                found = _cell_pattern(self.delimiter).findall(self.delimiter + joined)
+                if not any("\n" in plain for _, plain in found):
+                    return joined, end + 1
+                break
+        return texts[first], first + 1
+
+    def _fitted(self, row: list[str]) -> list[str]:
+        if len(row) <= len(self.header):
+            return row
+        if "".join(row[len(self.header) :]).strip():
+            shown = self.delimiter.join(row)[:80]
+            raise UserError(f"{self.path} has a row with more cells than its header: {shown!r}. Mend that row.")
+        return row[: len(self.header)]
 
     def require_whole_last_row(self, width: int) -> None:
-        if is_gzipped(self.path):
-            return
-        with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - (1 << 16)))
-            _, newline, last = file.read().decode(errors="replace").replace("\r", "\n").rpartition("\n")
-        if newline and self.is_data(last) and len(cells(last, self.delimiter)) < min(width, len(self.header)):
-            raise UserError(f"{self.path} is cut off: its last row is {last[:80]!r}. Copy or download it again.")
+        for _ in self._body():
+            pass
+
+
+def _unquoted(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    quoted = pc.match_substring_regex(column, r'^ *"(?:[^"]|"")*" *$')
+    inner = pc.replace_substring(pc.utf8_slice_codeunits(pc.utf8_trim(column, " "), 1, -1), '""', '"')
+    return pc.if_else(quoted, inner, column)
