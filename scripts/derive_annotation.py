@@ -38,6 +38,13 @@ def ensembl_genes(wheel: Path, build: str) -> pd.DataFrame:
     return table[~table.index.duplicated()].dropna(subset="chromosome").astype({"chromosome": int})
 
 
+def gene_of_transcripts(wheel: Path) -> pd.Series:
+    links = ensembl_table(wheel, "GRCh37-ensembl100-tx2gene").reset_index().astype(str)
+    transcript, gene = (next(links[c] for c in links if links[c].iloc[0].startswith(p)) for p in ("ENST", "ENSG"))
+    found = pd.Series(gene.to_numpy(), transcript)
+    return found[~found.index.duplicated()]
+
+
 def transcript_parts(source: Path, build: str) -> pd.DataFrame:
     names = ["chromosome", "start", "end", "symbol", "number", "Strand", "feature", "biotype", "transcript"]
     with tarfile.open(source) as archive:
@@ -140,10 +147,7 @@ def main(wheel: Path, source: Path) -> None:
     genes = choose_genes(old_genes, new_genes)
     save(genes[["ensembl", "symbol", "aliases", "chromosome", "start", "end", "forward", "coding"]], "genes")
 
-    links = ensembl_table(wheel, "GRCh37-ensembl100-tx2gene").reset_index().astype(str)
-    transcript, gene = (next(links[c] for c in links if links[c].iloc[0].startswith(p)) for p in ("ENST", "ENSG"))
-    gene_of_transcript = pd.Series(gene.to_numpy(), transcript)
-    save(coding_exons(old_parts, genes, gene_of_transcript[~gene_of_transcript.index.duplicated()]), "exons")
+    save(coding_exons(old_parts, genes, gene_of_transcripts(wheel)), "exons")
 
     wanted = "feature in ['exon', 'CDS']"
     exon_pairs = paired(new_parts.query(wanted), old_parts.query(wanted), ["transcript", "number", "feature"])

@@ -15,6 +15,15 @@ DATA = Path(__file__).parent / "data"
 # Exomes miss this stretch, so it has a name and a coverage of its own.
 TERT_PROMOTER = "TERT_promoter"
 TERT_PROMOTER_LOCI = locus(5, [1_295_162, 1_295_361])
+# What clinicians call some genes, and the meaning in oncology of former symbols that two genes have had.
+EVERYDAY_NAMES = {
+    "HER2": "ERBB2", "HER-2": "ERBB2", "HER2/NEU": "ERBB2", "HER3": "ERBB3", "HER4": "ERBB4", "P53": "TP53",
+    "P16": "CDKN2A", "P16INK4A": "CDKN2A", "CDKN2AP16INK4A": "CDKN2A", "CDKN2AP14ARF": "CDKN2A", "K-RAS": "KRAS",
+    "N-RAS": "NRAS", "H-RAS": "HRAS", "B-RAF": "BRAF", "C-KIT": "KIT", "CKIT": "KIT", "C-MET": "MET", "CMET": "MET",
+    "C-MYC": "MYC", "CMYC": "MYC", "N-MYC": "MYCN", "LKB1": "STK11", "INI1": "SMARCB1", "BRG1": "SMARCA4",
+    "PD-L1": "CD274", "PDL1": "CD274", "PD-L2": "PDCD1LG2", "MEK1": "MAP2K1", "MEK2": "MAP2K2", "NRF2": "NFE2L2",
+    "EWS": "EWSR1", "NUT": "NUTM1", "RB": "RB1", "MLL2": "KMT2D", "MLL3": "KMT2C", "MLL4": "KMT2B", "H3.3": "H3-3A",
+}  # fmt: skip
 
 
 @cache
@@ -52,9 +61,20 @@ def in_territory(loci: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 
 def find_genes(names: Iterable[str]) -> NDArray[np.int64]:
-    """The row of `genes` for each symbol, former symbol or Ensembl id, or -1."""
+    """The row of `genes` for each symbol (current, former or everyday) or Ensembl id, or -1."""
     rows = _rows_by_name()
     return np.array([rows.get(name.upper(), -1) for name in names], np.int64)
+
+
+def symbols_of(names: Iterable[str]) -> list[str]:
+    """The symbol in `genes` for each name that `find_genes` knows, and an empty text for any other."""
+    symbols = _symbols()
+    return [symbols[row] for row in find_genes(names)]
+
+
+@cache
+def _symbols() -> list[str]:
+    return [*genes().symbol.tolist(), ""]
 
 
 @cache
@@ -66,4 +86,7 @@ def _rows_by_name() -> dict[str, int]:
     aliases = table.aliases.str.upper().tolist()
     former = {name: row for row, names in zip(rows, aliases, strict=True) for name in names.split()}
     identifiers = dict(zip(table.ensembl.tolist(), rows, strict=True))
-    return former | identifiers | dict(zip(table.symbol.str.upper().tolist(), rows, strict=True))
+    current = dict(zip(table.symbol.str.upper().tolist(), rows, strict=True))
+    newer = dict(line.split() for line in (DATA / "newer_symbols.tsv").read_text().upper().splitlines())
+    others = {name: current[symbol] for name, symbol in (newer | EVERYDAY_NAMES).items()}
+    return former | others | identifiers | current

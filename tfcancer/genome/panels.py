@@ -1,13 +1,11 @@
-"""Sequencing panels that can be named in place of a gene list."""
-
-from functools import cache
+"""Sequencing panels that can be named in place of a gene list. `scripts/derive_panels.py` makes their table."""
 
 from tfcancer.genome.genes import DATA
 
-PANELS = ("IMPACT341", "IMPACT410")
+_GENES = dict(line.split("\t") for line in (DATA / "panels.tsv").read_text().splitlines())
+PANELS = tuple(_GENES)
 
 
-@cache
 def panel_genes(name: str) -> tuple[str, ...]:
     """A packaged panel's genes, as symbols of `genes`, with the TERT promoter where the panel covers it."""
-    return tuple((DATA / f"{name}.txt").read_text().split())
+    return tuple(_GENES[name].split())
