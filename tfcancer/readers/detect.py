@@ -9,13 +9,15 @@ from tfcancer.readers.builds import settle_build
 from tfcancer.readers.clinical.samples import SAMPLES, read_sample_text, read_sample_workbook
 from tfcancer.readers.columns import Layout
 from tfcancer.readers.copy_number.cosmic import COSMIC, read_cosmic
-from tfcancer.readers.copy_number.matrices import GENE_MATRIX, SPECTRA, read_gene_matrix, read_spectra
+from tfcancer.readers.copy_number.gene_calls import GENE_CALLS, GENE_MATRIX, read_gene_calls, read_gene_matrix
 from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
 from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
 from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
+from tfcancer.readers.spectra import SPECTRA, read_spectra
 from tfcancer.readers.tables import DELIMITERS, TextTable, cells, head, require_within_limit
+from tfcancer.readers.unknown import UnknownKindError as UnknownKindError
 from tfcancer.readers.vcf.reader import is_vcf, read_vcf
 
 # For each layout: the kind of data that it holds, and its reader. In order of precedence, for most tables have samples.
@@ -24,7 +26,8 @@ READERS: dict[Layout, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]
     COSMIC: ("segments", read_cosmic),
     SEGMENTS: ("segments", read_segments),
     SPECTRA: ("spectra", read_spectra),
-    GENE_MATRIX: ("segments", read_gene_matrix),
+    GENE_CALLS: ("gene_calls", read_gene_calls),
+    GENE_MATRIX: ("gene_calls", read_gene_matrix),
     SAMPLES: ("samples", lambda text, _: read_sample_text(text)),
 }
 USUAL_HEADERS = {
@@ -37,10 +40,6 @@ USUAL_HEADERS = {
     "log2": "Segment_Mean (or total_cn)",
     "channel": "MutationType",
 }
-
-
-class UnknownKindError(UserError):
-    """The file is of no kind that tfcancer reads. In a study's folder, such files are passed over."""
 
 
 def read_file(path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()) -> Reading:
@@ -100,7 +99,11 @@ def _possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
 
 
 def _layout_of(header: list[str], kind: str | None) -> Layout | None:
-    layouts = [layout for layout, (holds, _) in READERS.items() if kind in (None, holds)]
+    layouts = [
+        layout
+        for layout, (holds, _) in READERS.items()
+        if kind in (None, holds) or (kind, holds) == ("segments", "gene_calls")
+    ]
     matches = [(layout, layout.match(header)) for layout in layouts]
     whole = [layout for layout, found in matches if not layout.lacks(found)]
     meant = [layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfcancer.errors import UserError
 from tfcancer.readers.clinical.samples import SAMPLES
-from tfcancer.readers.copy_number.matrices import GENE_MATRIX
+from tfcancer.readers.copy_number.gene_calls import GENE_MATRIX
 from tfcancer.readers.detect import UnknownKindError, find_table
 from tfcancer.readers.tables import head
 

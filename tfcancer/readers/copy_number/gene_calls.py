@@ -1,0 +1,234 @@
+"""Copy number by gene: a row for each gene of a tumour (long), or a matrix of genes and tumours (wide)."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import STRIDE, X
+from tfcancer.genome.genes import find_genes, genes, middles
+from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
+from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
+from tfcancer.readers.copy_number.scales import scale_of
+from tfcancer.readers.matrices import read_matrix
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.tables import TextTable
+from tfcancer.readers.values import MISSING, categorical, distinct, lenient_numbers, mapped, numbers
+
+GENE = {
+    "gene": "hugo_symbol gene_symbol hgnc_symbol gene_name gene genes symbol",
+    "identifier": "entrez_gene_id entrez_id entrez locus_id gene_id ensembl_gene_id ensembl_id",
+}
+# The columns that may hold a long table's values, with the scale that each states. A laboratory's own call goes first.
+VALUES = {
+    "call": """copy_number_alteration cna cnv scna cn_call cna_call cnv_call gene_call call cn_status cnv_status cna_type
+        cnv_type gistic gistic_value gistic_call discrete_cna""",
+    "copies": """copy_number total_copy_number total_cn cn tcn tcn_em copies copy_num absolute_copy_number absolute_cn
+        gene_copy_number estimated_copy_number min_copy_number""",
+    "ratio": "fold_change fc ratio copy_ratio copy_number_ratio",
+    "log2": "log2 log2_ratio log2_copy_ratio logr log_ratio segment_mean seg_mean",
+    "event": "alteration alteration_type variant_type event status type change result",
+    "value": "value",
+}
+STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
+GENE_CALLS = Layout(
+    "gene calls",
+    {"sample": f"{SAMPLE} {PATIENT}"} | GENE | VALUES,
+    needs=("gene|identifier", "|".join(VALUES)),
+)
+GENE_MATRIX = Layout("gene matrix", GENE | {"band": "cytoband"}, needs=("gene|identifier",))
+# Scales are judged on this many samples.
+MOST_SAMPLES_JUDGED = 100
+# No tumour has lost both copies of so many genes that a laboratory would list more.
+MOST_REPORTED_LOSSES = 30
+
+
+def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
+    """Read a long table, such as cBioPortal's, OncoKB's or a laboratory's list.
+
+    Args:
+        text: the table.
+        columns: its columns, as `GENE_CALLS` matches them.
+        vouched: whether the user said that it holds copy number.
+    """
+    reading = Reading(text.path, "gene_calls", "gene calls")
+    cells = text.read(columns)
+    gene, blank = _genes(reading, text, columns, cells)
+    cells = {name: column.filter(~blank) for name, column in cells.items()}
+    owners, gene = reading._named(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
+    known = reading.keep(gene >= 0, "not a known gene on 1 to 22 or X")
+
+    column = _value_column(cells)
+    worded = _has_words(cells[column])
+    if worded:
+        values = _from_words(cells[column], text.path, text.header[columns[column]], len(reading.samples))
+    else:
+        values = numbers(cells[column], text.path, text.header[columns[column]])
+    _require_finite(text.path, values)
+    sample, gene, values = owners.codes[known], gene[known], values[known]
+
+    if worded:
+        scale = Scale.WORDS
+    else:
+        _, judged, loci = _as_matrix(sample, gene, values, np.unique(sample)[:MOST_SAMPLES_JUDGED])
+        scale = scale_of(text.path, judged, loci, STATED_SCALES.get(column), vouched or column == "call", wide=False)
+    reading.scale = scale.value
+    # Only a table that also lists unchanged genes says anything of the stretches between its events.
+    unchanged = np.bincount(sample, (calls_of(values, scale) == 0) & ~np.isnan(values), len(reading.samples))
+    full = (np.bincount(sample, minlength=len(reading.samples)) >= FEWEST_GENOME_GENES) & (unchanged > 0)
+    whole, normal = np.zeros(len(full), bool), np.full((len(full), 2), 2.0)
+    if full.any():
+        rows, matrix, loci = _as_matrix(sample, gene, values, np.flatnonzero(full))
+        whole[rows], normal[rows] = _add_profile(reading, rows, matrix, loci, scale)
+    calls = calls_of(values, scale, normal[sample, (genes().chromosome.to_numpy()[gene] == X).astype(int)])
+    kept = _events(reading, values, calls, whole[sample])
+    _set_calls(reading, sample[kept], gene[kept], calls[kept])
+    return reading
+
+
+def read_gene_matrix(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
+    """Read a matrix with a column for each tumour, such as GISTIC's. The arguments are as for `read_gene_calls`.
+
+    Each cell is kept or counted as dropped, as if it were a row of a long table.
+    """
+    reading = Reading(text.path, "gene_calls", "gene matrix")
+    keys = {name: place for name, place in columns.items() if name in GENE}
+    words: set[str] = set()
+
+    def numbers_or_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
+        if np.isnan(values := lenient_numbers(column)).any() and _has_words(column.filter(np.isnan(values))):
+            words.add(name)
+            return _from_words(column, path, name, len(text.header) - len(columns))
+        return numbers(column, path, name) if np.isnan(values).any() else values
+
+    cells, reading.samples, values = read_matrix(text, keys, columns.values(), numbers_or_words)
+    gene, blank = _genes(reading, text, keys, cells)
+    if unknown := int(np.sum((gene < 0) & ~blank)) * len(values):
+        reading.dropped["not a known gene on 1 to 22 or X"] += unknown
+    rows = np.flatnonzero(gene >= 0)
+    rows = rows[np.argsort(middles(genes())[gene[rows]], kind="stable")]
+    gene, values, loci = gene[rows], values[:, rows], middles(genes())[gene[rows]]
+    _require_finite(text.path, values)
+
+    gistic = "band" in columns or "locusid" in map(simplified, text.header[:3])
+    stated = Scale.LINEAR if gistic and simplified(text.header[0]) == "genesymbol" else None
+    judged = values[:: len(values) // MOST_SAMPLES_JUDGED + 1]
+    scale = Scale.WORDS if words else scale_of(text.path, judged, loci, stated, vouched or bool(stated), wide=True)
+    reading.scale = scale.value
+    whole, normal = _add_profile(reading, np.arange(len(values)), values, loci, scale)
+    calls = calls_of(values, scale, normal[:, (loci // STRIDE == X).astype(int)] if scale is Scale.COPIES else 2)
+    sample, column = np.nonzero(_events(reading, values, calls, whole[:, None]))
+    _set_calls(reading, sample, gene[column], calls[sample, column])
+    return reading
+
+
+def gene_rows(names: list[str]) -> NDArray[np.int64]:
+    """The row of `genes` for each symbol or id, or -1. GISTIC adds `|chr1` to a name, and Ensembl a version."""
+    return find_genes(name.partition("." if name.startswith("ENSG") else "|")[0] for name in names)
+
+
+def _genes(
+    reading: Reading, text: TextTable, columns: dict[str, int], cells: dict[str, Any]
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Each row's gene, or -1; and whether the row is no data: blank, or the repeated header of a joined file."""
+    found, blank = [], []
+    for name in (name for name in GENE if name in cells):
+        texts, codes = distinct(cells[name])
+        found.append(gene_rows(texts)[codes])
+        blank.append(np.array([cell == text.header[columns[name]] for cell in texts], bool)[codes])
+    gene, no_data = np.where(found[0] >= 0, found[0], found[-1]), blank[0]
+    if (gene < 0).any():
+        no_data = no_data | np.all([mapped(column, lambda cell: not cell, bool) for column in cells.values()], axis=0)
+    if (gene < 0).all() and not no_data.all():
+        raise UserError(f"{reading.path} names no known gene. It needs gene symbols, Entrez ids or Ensembl ids.")
+    return gene, no_data
+
+
+def _value_column(cells: dict[str, Any]) -> str:
+    """A column of calls in words, if any has them; else the first of `VALUES` that has numbers."""
+    present = [name for name in VALUES if name in cells]
+    worded = (name for name in present if name not in STATED_SCALES and _has_words(cells[name]))
+    numeric = (name for name in present if not np.isnan(lenient_numbers(cells[name])).all())
+    return next(worded, None) or next(numeric, present[0])
+
+
+def _has_words(column: Any) -> bool:
+    return any(call_named(text) is not None for text in distinct(column)[0])
+
+
+def _from_words(column: Any, path: Path, name: str, samples: int) -> NDArray[np.float64]:
+    texts, codes = distinct(column)
+    words = [plain_word(text) for text in texts]
+    for text, word in zip(texts, words, strict=True):
+        if word not in CALLS and text.lower() not in (*MISSING, "0"):
+            raise UserError(
+                f"{path} has {text[:40]!r} as {name}, which is no gene call. Write amplification, gain, shallow "
+                "deletion or deep deletion."
+            )
+    calls = np.array([CALLS.get(word, 0 if word == "0" else np.nan) for word in words], float)
+    loss = np.isin(words, PLAIN_LOSS)
+    if (calls[~loss] == -2).any() or loss[codes].sum() > MOST_REPORTED_LOSSES * samples:
+        calls[loss] = -1
+    return calls[codes]
+
+
+def _require_finite(path: Path, values: NDArray[Any]) -> None:
+    # A ratio of 0 has a logarithm of minus infinity, but nothing has infinitely many copies.
+    if np.isposinf(values).any():
+        raise UserError(f"{path} has an infinite value, where a gene's copy number belongs. Mend that row.")
+
+
+def _as_matrix(
+    sample: NDArray[Any], gene: NDArray[np.int64], values: NDArray[Any], chosen: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[np.float32], NDArray[np.int64]]:
+    """The chosen samples, their values as a matrix, and the sorted loci of its columns."""
+    theirs = np.isin(sample, chosen)
+    loci, column = np.unique(middles(genes())[gene[theirs]], return_inverse=True)
+    matrix = np.full((len(chosen), len(loci)), np.nan, np.float32)
+    matrix[np.searchsorted(chosen, sample[theirs]), column] = values[theirs]
+    return chosen, matrix, loci
+
+
+def _add_profile(
+    reading: Reading, rows: NDArray[Any], values: NDArray[Any], loci: NDArray[np.int64], scale: Scale
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Add segments for those of these samples whose values cover the genome.
+
+    Returns:
+        Which those are; and for each sample the copies that are no change, on the autosomes and on X.
+    """
+    whole, normal = covers_genome(values, loci), np.full((len(rows), 2), 2.0)
+    if whole.any():
+        values = values if whole.all() else values[whole]
+        reading.companions.append(
+            profile_of(reading, [reading.samples[row] for row in rows[whole]], values, loci, scale)
+        )
+        if scale is Scale.COPIES:
+            on_x = loci // STRIDE == X
+            medians = [pd.DataFrame(values[:, part]).median(axis=1).fillna(2) for part in (~on_x, on_x)]
+            normal[whole] = np.transpose(medians)
+    return whole, normal
+
+
+def _events(
+    reading: Reading, values: NDArray[Any], calls: NDArray[np.int8], has_profile: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Which calls to keep. The others are counted."""
+    known = reading.keep(~np.isnan(values), "no value")
+    changed = reading.keep((calls != 0) | ~known, "no change") & known
+    # A third of all genes have such a call, which would fill the memory and tell nothing new.
+    return changed & reading.keep(~(has_profile & (abs(calls) == 1)), "a gain or loss that the profile holds")
+
+
+def _set_calls(reading: Reading, sample: NDArray[Any], gene: NDArray[np.int64], calls: NDArray[np.int8]) -> None:
+    # Of a gene's several rows the strongest call counts, whatever their order.
+    order = np.lexsort((calls, -abs(calls), gene, sample))
+    present, codes = np.unique(gene[order], return_inverse=True)
+    table = {"sample": categorical(reading.samples, sample[order]), "call": calls[order]}
+    table["gene"] = categorical(genes().symbol.to_numpy()[present].tolist(), codes)
+    reading.table = pd.DataFrame(table)[["sample", "gene", "call"]]
+    reading.drop(reading.table.duplicated(["sample", "gene"]), "repeats another row")
