@@ -16,7 +16,8 @@ from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
 from tfcancer.readers.spectra import SPECTRA, read_spectra
-from tfcancer.readers.tables import DELIMITERS, TextTable, cells, head, require_within_limit
+from tfcancer.readers.streams import require_within_limit
+from tfcancer.readers.tables import DELIMITERS, TextTable, cells, head
 from tfcancer.readers.unknown import UnknownKindError as UnknownKindError
 from tfcancer.readers.vcf.reader import is_vcf, read_vcf
 

@@ -58,7 +58,7 @@ def call_named(word: str) -> int | None:
     """The call that a word or phrase stands for, such as "amp", "copy number gain" or "Homozygous deletion".
 
     Returns:
-        2, 1, -1 or -2; 0 for a word such as "diploid"; None for any other text. "Loss" is -2, as in a laboratory's report.
+        2, 1, -1 or -2; 0 for a word such as "diploid"; None for any other text. "Loss" is -2, as in a report.
     """
     return CALLS.get(plain_word(word))
 

@@ -25,8 +25,8 @@ GENE = {
 }
 # The columns that may hold a long table's values, with the scale that each states. A laboratory's own call goes first.
 VALUES = {
-    "call": """copy_number_alteration cna cnv scna cn_call cna_call cnv_call gene_call call cn_status cnv_status cna_type
-        cnv_type gistic gistic_value gistic_call discrete_cna""",
+    "call": """copy_number_alteration cna cnv scna cn_call cna_call cnv_call gene_call call cn_status cnv_status
+        cna_type cnv_type gistic gistic_value gistic_call discrete_cna""",
     "copies": """copy_number total_copy_number total_cn cn tcn tcn_em copies copy_num absolute_copy_number absolute_cn
         gene_copy_number estimated_copy_number min_copy_number""",
     "ratio": "fold_change fc ratio copy_ratio copy_number_ratio",
@@ -55,9 +55,21 @@ def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = Fa
         columns: its columns, as `GENE_CALLS` matches them.
         vouched: whether the user said that it holds copy number.
     """
-    reading = Reading(text.path, "gene_calls", "gene calls")
-    cells = text.read(columns)
-    gene, blank = _genes(reading, text, columns, cells)
+    headers = {name: text.header[place] for name, place in columns.items()}
+    return gene_calls_from(text.path, text.read(columns), headers, vouched)
+
+
+def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], vouched: bool = True) -> Reading:
+    """Gene calls from columns of text, such as one section of a laboratory's report.
+
+    Args:
+        path: the file that they are from.
+        cells: Arrow arrays by their meaning in `GENE_CALLS`: `gene`, one of `VALUES`, and perhaps `sample`.
+        headers: what the file calls each of them.
+        vouched: whether something besides these headers says that they hold copy number.
+    """
+    reading = Reading(path, "gene_calls", "gene calls")
+    gene, blank = _genes(path, cells, headers)
     cells = {name: column.filter(~blank) for name, column in cells.items()}
     owners, gene = reading._named(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
     known = reading.keep(gene >= 0, "not a known gene on 1 to 22 or X")
@@ -65,17 +77,17 @@ def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = Fa
     column = _value_column(cells)
     worded = _has_words(cells[column])
     if worded:
-        values = _from_words(cells[column], text.path, text.header[columns[column]], len(reading.samples))
+        values = _from_words(cells[column], path, headers[column], len(reading.samples))
     else:
-        values = numbers(cells[column], text.path, text.header[columns[column]])
-    _require_finite(text.path, values)
+        values = numbers(cells[column], path, headers[column])
+    _require_finite(path, values)
     sample, gene, values = owners.codes[known], gene[known], values[known]
 
     if worded:
         scale = Scale.WORDS
     else:
         _, judged, loci = _as_matrix(sample, gene, values, np.unique(sample)[:MOST_SAMPLES_JUDGED])
-        scale = scale_of(text.path, judged, loci, STATED_SCALES.get(column), vouched or column == "call", wide=False)
+        scale = scale_of(path, judged, loci, STATED_SCALES.get(column), vouched or column == "call", wide=False)
     reading.scale = scale.value
     # Only a table that also lists unchanged genes says anything of the stretches between its events.
     unchanged = np.bincount(sample, (calls_of(values, scale) == 0) & ~np.isnan(values), len(reading.samples))
@@ -106,7 +118,7 @@ def read_gene_matrix(text: TextTable, columns: dict[str, int], vouched: bool = F
         return numbers(column, path, name) if np.isnan(values).any() else values
 
     cells, reading.samples, values = read_matrix(text, keys, columns.values(), numbers_or_words)
-    gene, blank = _genes(reading, text, keys, cells)
+    gene, blank = _genes(text.path, cells, {name: text.header[place] for name, place in keys.items()})
     if unknown := int(np.sum((gene < 0) & ~blank)) * len(values):
         reading.dropped["not a known gene on 1 to 22 or X"] += unknown
     rows = np.flatnonzero(gene >= 0)
@@ -131,20 +143,18 @@ def gene_rows(names: list[str]) -> NDArray[np.int64]:
     return find_genes(name.partition("." if name.startswith("ENSG") else "|")[0] for name in names)
 
 
-def _genes(
-    reading: Reading, text: TextTable, columns: dict[str, int], cells: dict[str, Any]
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+def _genes(path: Path, cells: dict[str, Any], headers: dict[str, str]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Each row's gene, or -1; and whether the row is no data: blank, or the repeated header of a joined file."""
     found, blank = [], []
     for name in (name for name in GENE if name in cells):
         texts, codes = distinct(cells[name])
         found.append(gene_rows(texts)[codes])
-        blank.append(np.array([cell == text.header[columns[name]] for cell in texts], bool)[codes])
+        blank.append(np.array([cell == headers[name] for cell in texts], bool)[codes])
     gene, no_data = np.where(found[0] >= 0, found[0], found[-1]), blank[0]
     if (gene < 0).any():
         no_data = no_data | np.all([mapped(column, lambda cell: not cell, bool) for column in cells.values()], axis=0)
     if (gene < 0).all() and not no_data.all():
-        raise UserError(f"{reading.path} names no known gene. It needs gene symbols, Entrez ids or Ensembl ids.")
+        raise UserError(f"{path} names no known gene. It needs gene symbols, Entrez ids or Ensembl ids.")
     return gene, no_data
 
 

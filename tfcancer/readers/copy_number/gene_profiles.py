@@ -1,4 +1,4 @@
-"""A profile from copy number by gene, for tumours whose genes truly cover the genome. A panel's genes never give one."""
+"""A profile from copy number by gene, where the genes truly cover the genome. A panel's genes never give one."""
 
 from typing import Any
 
