@@ -33,6 +33,7 @@ def files_in(path: Path) -> list[Path]:
     files = [file for file in sorted(path.rglob("*")) if DATA_FILE.search(file.name) and file.is_file()]
     files = [file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)]
     wanted = {file: _is_wanted(file) for file in files}
+    wanted |= dict.fromkeys(_extras(path, [file for file in files if wanted[file]]), False)
     passed_over = [file.name for file in files if not wanted[file]]
     if not any(wanted.values()):
         raise UserError(f"{path} holds no file that tfcancer reads. Try `tfcancer inspect` on one of them.")
@@ -40,6 +41,14 @@ def files_in(path: Path) -> list[Path]:
         more = f" and {len(passed_over) - 8:,} more" if len(passed_over) > 8 else ""
         log.info("%s: passed over %s%s. Name a file to have it read.", path, ", ".join(passed_over[:8]), more)
     return [file for file in files if wanted[file]]
+
+
+def _extras(folder: Path, files: list[Path]) -> list[Path]:
+    """A subfolder's VCFs, where they are of only a few of the tumours whose spectra the folder itself has."""
+    below = [file for file in files if file.parent != folder and ".vcf" in file.suffixes]
+    tables = [find_table(file, head(file)) for file in files if below and file.parent == folder and "sbs" in file.name]
+    tumours = max((len(text.header) for layout, text in tables if layout.kind == "spectra"), default=0)
+    return below if len(below) < tumours / 10 else []
 
 
 def _is_wanted(path: Path) -> bool:

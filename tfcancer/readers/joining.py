@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, WHOLE_ASSAYS, Cohort
+from tfcancer.cohort.tables import LOOKED_FOR
 from tfcancer.errors import UserError
 from tfcancer.genome.panels import PANELS
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.clinical.assays import settle_assays
 from tfcancer.readers.clinical.samples import KEYS
+from tfcancer.readers.clinical.sites import biopsy_site
 from tfcancer.readers.copy_number.cosmic import with_normal_gaps
+from tfcancer.readers.grouping import DATA_KINDS, Study, covered
 from tfcancer.readers.mutations.consequences import CODES
 from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.names import tcga_patient
@@ -23,33 +26,76 @@ from tfcancer.readers.values import categorical
 log = logging.getLogger(__name__)
 
 
-def join(readings: Sequence[Reading], assay: str | None, notes: Sequence[tuple[str, str]]) -> Cohort:
-    def of(kind: str) -> list[Reading]:
-        return [reading for reading in readings if reading.kind == kind]
+def join(studies: Sequence[Study], assay: str | None, notes: Sequence[tuple[str, str]]) -> Cohort:
+    # Sample tables go first: their order is the one that the user expects.
+    readings = sorted((one for study in studies for one in study.readings), key=lambda one: one.kind != "samples")
+
+    def of(*kinds: str) -> list[Reading]:
+        return [reading for reading in readings if reading.kind in kinds]
 
     def names(*kinds: str) -> set[str]:
-        return {name for kind in kinds for reading in of(kind) for name in reading.samples}
+        return {name for reading in of(*kinds) for name in reading.samples}
 
-    measured, listed = names("mutations", "segments", "spectra"), names("samples")
-    _require_overlap(of("samples"), [reading for reading in readings if reading.kind != "samples"], measured)
+    measured, listed = names(*DATA_KINDS), names("samples")
+    _require_overlap(of("samples"), of(*DATA_KINDS), measured)
     if listed and measured - listed:
         log.info("%d samples have data but are not in the sample table.", len(measured - listed))
     if of("mutations") and of("segments") and not names("mutations") & names("segments"):
         log.info("No sample has both mutations and copy number. If these files are one tumour's, add --as-sample NAME.")
 
-    samples = _sample_table(readings).drop(columns="biopsy_site", errors="ignore")
+    samples = _sample_table(readings)
+    stated = samples.get("assay", pd.Series("", samples.index)).fillna("")
     panels = {reading.format: tuple(reading.table.gene) for reading in of("panel") if reading.format not in PANELS}
-    samples["assay"] = settle_assays(samples.get("assay", pd.Series("", samples.index)).fillna(""), panels, assay)
-    # A panel often finds nothing, so its sample may be absent from a cohort's MAF. An exome that is absent is missing.
-    in_tables = [
-        name for one in of("mutations") if one.format != "VCF" and len(one.samples) > 1 for name in one.samples
-    ]
-    silent_panel = samples.assay.isin(set(samples.assay[samples["sample"].isin(in_tables)]) - {"", *WHOLE_ASSAYS})
-    samples["sequenced"] = samples["sample"].isin(names("mutations")) | silent_panel
+    samples["assay"] = settle_assays(stated, panels, assay)
+    samples["study"] = _study_names(samples, studies)
+    samples = samples.assign(**_looked_for(samples, studies))
+    if "biopsy_site" in samples:
+        samples["biopsy_site"] = _biopsy_sites(samples)
 
     mutations = _mutations(of("mutations"))
+    events = {kind: _events(of(kind)) for kind in ("protein_changes", "gene_calls", "rearrangements")}
     spectra = _spectra(mutations, of("spectra"))
-    return Cohort.of(samples, mutations, _segments(of("segments")), spectra, panels, notes)
+    return Cohort.of(samples, mutations, _segments(of("segments")), spectra, panels, notes, **events)
+
+
+def _study_names(samples: pd.DataFrame, studies: Sequence[Study]) -> pd.Series:
+    folders = {name: study.name for study in reversed(studies) if study.name for name in study.names()}
+    by_folder = samples["sample"].map(folders)
+    return samples.study.where(samples.study.notna(), by_folder) if "study" in samples else by_folder
+
+
+def _looked_for(samples: pd.DataFrame, studies: Sequence[Study]) -> dict[str, pd.Series]:
+    """The columns that tell "none found" from "not looked for"."""
+    # A panel often finds nothing, so its sample may be absent from a MAF. An exome that is absent is missing.
+    may_be_silent = {
+        "mutations": set(samples["sample"][~samples.assay.isin(["", *WHOLE_ASSAYS])]),
+        "protein_changes": set(samples["sample"][~samples.assay.isin(WHOLE_ASSAYS)]),
+    }
+    columns = LOOKED_FOR | {"protein_changes": "sequenced"}
+    found: dict[str, set[str]] = {column: set() for column in columns.values()}
+    for study in studies:
+        for reading in study.of(*columns):
+            found[columns[reading.kind]].update(reading.samples)
+            if reading.format != "VCF":
+                names = covered(study, reading, studies)
+                found[columns[reading.kind]] |= names & may_be_silent.get(reading.kind, names)
+    return {column: samples["sample"].isin(names) for column, names in found.items()}
+
+
+def _biopsy_sites(samples: pd.DataFrame) -> pd.Series:
+    """A site is that of a metastasis: a primary tumour's would give its type away."""
+    texts = samples.biopsy_site.fillna("")
+    if "sample_type" in samples:
+        texts = texts.mask(samples.sample_type.fillna("").str.contains("primary", case=False), "")
+    sites = {text: biopsy_site(text) if text else "" for text in texts.unique()}
+    if unknown := sorted(text for text, site in sites.items() if text and not site):
+        log.info("These biopsy sites are not known, and are ignored: %s.", ", ".join(unknown))
+    return texts.map(sites)
+
+
+def _events(readings: Sequence[Reading]) -> pd.DataFrame | None:
+    tables = [reading.table.astype({"sample": object}) for reading in readings if len(reading.table)]
+    return pd.concat(tables, ignore_index=True) if tables else None
 
 
 def _require_overlap(tables: Sequence[Reading], data: Sequence[Reading], measured: set[str]) -> None:
@@ -88,9 +134,13 @@ def _combined(old: pd.Series | None, new: pd.Series, path: object, column: str) 
     return old.where(old.notna(), new)
 
 
+def _blank(rows: int) -> pd.Categorical:
+    return categorical([""], np.zeros(rows, np.int8))
+
+
 def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
     def column(name: str) -> object:
-        parts = [table[name].values for table in tables]
+        parts = [table[name].values if name in table else _blank(len(table)) for table in tables]
         if not isinstance(parts[0], pd.Categorical):
             return np.concatenate(parts)
         # pandas' own union is slow on thousands of small files.
@@ -107,7 +157,9 @@ def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataF
 def _mutations(readings: Sequence[Reading]) -> pd.DataFrame | None:
     if not readings:
         return None
-    table = _stacked([reading.table for reading in readings], [*MUTATION_COLUMNS[:-1], "severity", "channel"])
+    tables = [reading.table for reading in readings]
+    protein = ["protein"] if any("protein" in table for table in tables) else []
+    table = _stacked(tables, [*MUTATION_COLUMNS[:-1], "severity", "channel", *protein])
     names = [name for reading in readings for name in reading.samples]
     if shared := len(names) - len(set(names)):
         log.info("%d samples have mutations in several files; each variant counts once.", shared)

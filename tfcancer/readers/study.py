@@ -18,6 +18,7 @@ from tfcancer.progress import with_progress
 from tfcancer.readers.clinical.assays import assay_named
 from tfcancer.readers.detect import read_file
 from tfcancer.readers.folders import files_in
+from tfcancer.readers.grouping import DATA_KINDS, Study
 from tfcancer.readers.joining import join
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.mutations.contexts import add_channels
@@ -62,21 +63,28 @@ def read_cohort(
         "segments": segments,
         "spectra": spectra,
     }
-    sources: list[tuple[Path | pd.DataFrame, str | None]] = []
+    sources: list[tuple[Path | pd.DataFrame, str | None, Study]] = []
+    studies: dict[Path, Study] = {}
     for kind, given in ({None: paths} | named).items():
         for one in [given] if isinstance(given, str | Path | pd.DataFrame) else given:
             files = [one] if isinstance(one, pd.DataFrame) else files_in(Path(one))
-            sources += [(file, kind) for file in files]
+            place = Path() if isinstance(one, pd.DataFrame) else Path(one).resolve()
+            folder = place if place.is_dir() else place.parent
+            study = studies.setdefault(folder, Study(folder, place.name if place.is_dir() else ""))
+            sources += [(file, kind, study) for file in files]
     # A file that is named twice, or also lies in a named folder, is read once.
-    sources = list({one.resolve() if isinstance(one, Path) else id(one): (one, kind) for one, kind in sources}.values())
+    sources = list({one[0].resolve() if isinstance(one[0], Path) else id(one[0]): one for one in sources}.values())
 
     # Decompressing and parsing release the interpreter, so a study's few large files are read side by side.
     with ThreadPoolExecutor(2 if len(sources) < FEW_FILES else 1) as pool:
         started = pool.map(lambda source: _read(source[0], source[1], build, tumours), sources)
         readings = list(with_progress(started, "Reading", len(sources)))
+    for (_, _, study), reading in zip(sources, readings, strict=True):
+        study.readings += [reading, *reading.companions]
+    readings = [reading for study in studies.values() for reading in study.readings]
     # Sample tables go first: their order and their spelling of a name are the ones that the user expects.
     readings.sort(key=lambda reading: reading.kind != "samples")
-    data = [reading for reading in readings if reading.kind in ("mutations", "segments", "spectra")]
+    data = [reading for reading in readings if reading.kind in DATA_KINDS]
     if not data:
         raise UserError("No mutations, segments or spectra were given. Name a VCF, a MAF, a segment file or a folder.")
     # A column of the last two names gives its tumour another name.
@@ -84,6 +92,7 @@ def read_cohort(
         raise UserError(f"No VCF has a column {', '.join(sorted(absent))}. Check the names given to --tumour.")
     if panel:
         readings.append(read_panel(Path(panel), build))
+        studies.setdefault(Path(), Study(Path())).readings.append(readings[-1])
         assay = readings[-1].format if len(readings[-1].table) <= MOST_PANEL_GENES else "exome"
     if as_sample:
         as_one_tumour(data, as_sample)
@@ -91,7 +100,7 @@ def read_cohort(
     join_barcodes(readings)
     _prefer_filtered(data)
 
-    placed = [reading for reading in data if reading.kind != "spectra"]
+    placed = [reading for reading in data if reading.kind in ("mutations", "segments")]
     _share_builds(placed)
     for reading in placed:
         if reading.kind == "mutations":
@@ -99,7 +108,7 @@ def read_cohort(
         to_grch37(reading)
     announce(readings)
     notes = [(reading.samples[0] if len(reading.samples) == 1 else "", summary(reading)) for reading in data]
-    cohort = join(readings, assay, notes)
+    cohort = join(list(studies.values()), assay, notes)
     # Arrow would keep the files' text in its pool for as long as the process lives.
     pa.default_memory_pool().release_unused()
     return cohort
