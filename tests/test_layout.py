@@ -1,7 +1,10 @@
 import ast
-import tomllib
+import shutil
+from zipfile import ZipFile
 
 from conftest import ROOT
+
+from tfcancer.serving.description import find_export
 
 # Each part may import only from those before it.
 ORDER = [
@@ -53,11 +56,23 @@ def test_imports_run_one_way():
     assert wrong == []
 
 
-def test_every_package_goes_into_the_wheel():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert {".".join(path.parent.relative_to(ROOT).parts) for path in SOURCES} <= set(listed)
+def test_the_wheel_holds_every_file_of_the_package_and_any_version_of_the_model(tmp_path, python):
+    shutil.copytree(ROOT / "tfcancer", tmp_path / "tfcancer", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "requirements.txt", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    model = {f"saved_models/pancancer/12/{name}" for name in ("saved_model.pb", "assets.extra/a", "variables/b.index")}
+    unwanted = {"saved_models/pancancer/logs/12/events", "saved_models/mine/1/a", "tfcancer/__pycache__/a.pyc"}
+    for name in {"tfcancer/new/__init__.py", "tfcancer/new/static/page.js"} | model | unwanted:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    package = {path.relative_to(tmp_path).as_posix() for path in (tmp_path / "tfcancer").rglob("*") if path.is_file()}
+
+    python("-m", "build", "--no-isolation", cwd=tmp_path)
+    with ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert packed == (package - unwanted) | {f"tfcancer/{name}" for name in model}
 
 
 def test_the_shipped_model_is_at_most_25_mb():
-    sizes = [path.stat().st_size for path in (ROOT / "saved_models/pancancer/1").rglob("*") if path.is_file()]
+    sizes = [path.stat().st_size for path in find_export(None).rglob("*") if path.is_file()]
     assert 1e6 < sum(sizes) <= 25e6
