@@ -7,9 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import tfcancer
-from tfcancer import Contender, Plan, UserError
+from tfcancer import Cohort, Plan, UserError
 from tfcancer.comparison import baselines, papers
-from tfcancer.comparison.contenders import Arena
+from tfcancer.comparison.contenders import Candidate, Comparison
 from tfcancer.comparison.results import Results
 from tfcancer.genome.contacts import ContactMap, by_distance_alone
 
@@ -42,17 +42,45 @@ def test_the_quick_baselines_agree_with_plain_scikit_learn():
 
 
 def test_jobs_share_folds_resume_and_refuse_other_settings(cohort, tmp_path, monkeypatch):
-    folds, ran, predict_fold = tfcancer.assign_folds(cohort.samples, count=3), [], Arena.predict_fold
+    folds, ran, predict_fold = tfcancer.assign_folds(cohort.samples, count=3), [], Comparison.predict_fold
     monkeypatch.setattr(
-        Arena, "predict_fold", lambda self, one, fold, work: ran.append(fold) or predict_fold(self, one, fold, work)
+        Comparison,
+        "predict_fold",
+        lambda self, one, fold, work: ran.append(fold) or predict_fold(self, one, fold, work),
     )
-    bayes = [Contender("bayes", Plan("naive-bayes"), gene_step=100)]
+    bayes = [tfcancer.Contender("bayes", Plan("naive-bayes"), gene_step=100)]
     assert len(tfcancer.cross_validate(cohort, bayes, folds, tmp_path, only=["1"]).tumours) == 40
     results = tfcancer.cross_validate(cohort, bayes, folds, tmp_path)
     assert (ran, len(results.tumours)) == (["1", "0", "2"], 120)
     assert results.summary().set_index("model").accuracy["bayes multinomial"] > 0.9
     with pytest.raises(UserError, match="other data or folds"):
         tfcancer.cross_validate(cohort, bayes, tfcancer.assign_folds(cohort.samples, count=4), tmp_path)
+
+
+def test_the_digest_covers_every_table_and_ignores_what_no_model_reads(tmp_path):
+    samples = pd.DataFrame({"sample": ["a", "b"], "truth": ["x", "y"], "fold": ["0", "1"], "sex": ""})
+    samples = samples.assign(age=np.nan, purity=np.nan, ploidy=np.nan, assay="", patient="")
+    mutations = pd.DataFrame({"sample": ["a"], "chromosome": 7, "position": 140453136, "ref": "A", "alt": "T"})
+    gene = pd.DataFrame({"sample": ["a"], "gene": "ALK"})
+
+    def digest(samples=samples, mutations=mutations, **tables):
+        return Comparison(Cohort.of(samples, mutations, **tables), tmp_path).digest()
+
+    # What release 0.1.0 wrote beside the folds of this cohort.
+    assert (
+        digest()
+        == digest(samples.assign(study="s"), mutations.assign(protein="V600E"))
+        == ("396069261846ff46a11bab3f6165247d0635d811fa024471fe5b1fba0cf00bb1")
+    )
+    changed = [
+        digest(samples.assign(biopsy_site="liver")),
+        digest(samples.assign(study=["s", "t"])),
+        digest(samples.assign(gene_calls_assayed=True)),
+        *(digest(gene_calls=gene.assign(call=call)) for call in (2, -2)),
+        *(digest(protein_changes=gene.assign(change=change)) for change in ("F1174L", "R1275Q")),
+        *(digest(rearrangements=gene.assign(partner=partner)) for partner in ("EML4", "NPM1")),
+    ]
+    assert len({digest(), *changed}) == 10
 
 
 def test_differences_are_paired_and_a_missing_prediction_is_wrong():
@@ -90,10 +118,10 @@ def test_the_control_map_keeps_only_the_fall_with_distance():
 def test_reproduce_runs_each_deepcna_experiment_beside_the_papers_figure(study, domains, cli, tmp_path, monkeypatch):
     """The networks are stood in for by a baseline: other tests train them."""
     monkeypatch.setattr(
-        Arena,
+        Comparison,
         "_network",
         lambda self, one, fold, _: {
-            "": self._baseline(Contender("", Plan("naive-bayes"), one.hic, 300), fold)["gaussian"]
+            "": self._baseline(Candidate("", Plan("naive-bayes"), one.hic, 300), fold)["gaussian"]
         },
     )
     maps = [tmp_path / f"{line}.hg19.bed" for line in ("hESC", "IMR90")]

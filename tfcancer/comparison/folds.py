@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
+from tfcancer.cohort.taxonomy import OTHER
 from tfcancer.errors import UserError
-from tfcancer.training.splits import OTHER, labels_of
+from tfcancer.readers.clinical.labels import labels_of
 
 
 def assign_folds(
@@ -18,9 +19,19 @@ def assign_folds(
     classes: Sequence[str] = (),
     seed: int = 0,
 ) -> pd.DataFrame:
-    """`sample`, `truth` and `fold` for each labelled tumour: stratified, with each group whole in one fold.
+    """Split the labelled tumours into folds that are stratified by label.
 
-    Where there are no more groups than folds, each group is a fold, under its own name.
+    Args:
+        samples: A Cohort's sample table.
+        label: The column of true types.
+        count: How many folds.
+        group: A column whose values each stay whole in one fold. Where it has no more values than there are folds,
+            each value is a fold, under its own name.
+        classes: The labels to keep, if not all.
+        seed: The same seed gives the same folds.
+
+    Returns:
+        `sample`, `truth` and `fold` for each labelled tumour.
     """
     truth = labels_of(samples, label)
     if group not in samples:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfcancer.cohort import Cohort
 from tfcancer.comparison import BASELINES
-from tfcancer.comparison.contenders import Contender
+from tfcancer.comparison.contenders import Candidate
 from tfcancer.comparison.crossval import cross_validate
 from tfcancer.comparison.folds import assign_folds
 from tfcancer.comparison.results import Results, with_interval
@@ -60,7 +60,7 @@ PUBLISHED_F_SCORES = dict(
 
 @dataclass(frozen=True)
 class Paper:
-    """`reference` is the contender that every other is set against."""
+    """`reference` is the candidate that every other is set against."""
 
     label: str
     reference: str
@@ -82,10 +82,22 @@ def reproduce(
     test_folds: Sequence[str] = (),
     epochs: int | None = None,
 ) -> pd.DataFrame:
-    """Run a paper's experiments, write its tables and figures to `out`, and return the main table.
+    """Run a paper's experiments, and set each result beside the published one.
 
-    The quick scale has narrow networks and one split. The full scale has the published networks and schedules, and for
-    DeepCNA ten folds. `test_folds` picks the one split, at either scale.
+    Args:
+        paper: deepcna or charcnn.
+        cohort: The tumours.
+        out: A folder for the tables and figures. Give it again to resume.
+        hic: For DeepCNA, maps with hESC and IMR90 in their names.
+        genes: The user's own genes, for DeepCNA.
+        scale: quick has narrow networks and one split. full has the published networks and schedules, and for
+            DeepCNA ten folds.
+        label: The column of true types, if not the paper's.
+        test_folds: Values of the column `fold` that make the one split, at either scale.
+        epochs: In place of the scale's.
+
+    Returns:
+        The main table: each model's accuracy, its interval and the paper's figure.
     """
     about = PAPER_NAMED[paper]
     label = label or (about.label if about.label in cohort.samples else "cancer_type")
@@ -99,10 +111,10 @@ def reproduce(
     overrides = (QUICK[paper] if scale == "quick" else {}) | ({"epochs": epochs} if epochs else {})
     plan = Plan(preset="default" if scale == "quick" else "paper", overrides=overrides)
     gene_step = QUICK_GENE_STEP if scale == "quick" else 1
-    contenders = list(_deepcna(plan, hic, gene_step) if paper == "deepcna" else _charcnn(plan))
-    results = cross_validate(cohort, contenders, folds, out, only=() if ten_folds else ("0",), genes=genes)
+    candidates = list(_deepcna(plan, hic, gene_step) if paper == "deepcna" else _charcnn(plan))
+    results = cross_validate(cohort, candidates, folds, out, only=() if ten_folds else ("0",), genes=genes)
 
-    table, scored = _beside_the_paper(results, about.reference), results.scored[about.reference]
+    table, scored = _with_published_figures(results, about.reference), results.scored[about.reference]
     per_class = scored.per_class()
     if classes:
         per_class["paper_f_score"] = per_class["class"].map(PUBLISHED_F_SCORES)
@@ -119,7 +131,7 @@ def reproduce(
     return table
 
 
-def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator[Contender]:
+def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator[Candidate]:
     lines = {line: [one for one in maps if pattern.search(one.name)] for line, pattern in CELL_LINES.items()}
     if not all(lines.values()):
         raise UserError(
@@ -128,19 +140,19 @@ def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator
     choices = {"both": list(maps), "no Hi-C": [], "distance alone": list(map(by_distance_alone, maps))} | lines
     for seed in SEEDS:
         for name, hic in choices.items():
-            yield Contender(f"2D, {name}" + f" #{seed}" * bool(seed), replace(plan, model="deepcna-2d", seed=seed), hic)
+            yield Candidate(f"2D, {name}" + f" #{seed}" * bool(seed), replace(plan, model="deepcna-2d", seed=seed), hic)
     for name in ("both", "no Hi-C"):
-        yield Contender(f"1D, {name}", replace(plan, model="deepcna-1d"), choices[name])
-        yield from (Contender(f"{model}, {name}", Plan(model), choices[name], gene_step) for model in BASELINES)
+        yield Candidate(f"1D, {name}", replace(plan, model="deepcna-1d"), choices[name])
+        yield from (Candidate(f"{model}, {name}", Plan(model), choices[name], gene_step) for model in BASELINES)
 
 
-def _charcnn(plan: Plan) -> Iterator[Contender]:
-    yield Contender("charcnn", replace(plan, model="charcnn"))
-    yield Contender("charcnn, plain max pooling", replace(plan, model="charcnn", overrides={**plan.overrides, "k": 1}))
-    yield from (Contender(model, replace(plan, model=model)) for model in ("alexnet", "resnet18", "resnet34"))
+def _charcnn(plan: Plan) -> Iterator[Candidate]:
+    yield Candidate("charcnn", replace(plan, model="charcnn"))
+    yield Candidate("charcnn, plain max pooling", replace(plan, model="charcnn", overrides={**plan.overrides, "k": 1}))
+    yield from (Candidate(model, replace(plan, model=model)) for model in ("alexnet", "resnet18", "resnet34"))
 
 
-def _beside_the_paper(results: Results, reference: str) -> pd.DataFrame:
+def _with_published_figures(results: Results, reference: str) -> pd.DataFrame:
     """Seeds are averaged for each tumour, so the intervals cover the choice of tumours, and `seeds` shows the rest."""
     runs: dict[str, list[str]] = {}
     for name in results.predictions:
