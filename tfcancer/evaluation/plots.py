@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, roc_curve
 
+from tfcancer.evaluation.metrics import confidence_bins
+
 BLUE = "#1f5fa8"
 # Class names are the user's text, so a dollar sign in one must not start a formula.
 plain_text = rc_context({"text.parse_math": False})
@@ -57,7 +59,7 @@ def roc_plot(truth: NDArray[Any], probabilities: NDArray[Any], classes: Sequence
 def calibration_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figure:
     figure = Figure((4.4, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "stated probability", "ylabel": "share right", "title": "Calibration"})
-    bins = np.minimum(confidence * 10, 9).astype(int)
+    bins = confidence_bins(confidence)
     stated, found, counts = np.array(
         [(confidence[bins == one].mean(), right[bins == one].mean(), np.sum(bins == one)) for one in np.unique(bins)]
     ).T
