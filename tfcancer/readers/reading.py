@@ -23,17 +23,26 @@ PLACEHOLDERS = {"tumor", "tumour", "sample", "primary", "unknown", "tumorsample"
 # What tools append to a sample's name to name its files.
 FILE_ENDINGS = re.compile(
     r"((^|[._-])(gz|bgz|vcf|maf|tsv|csv|txt|seg|segs|segments|segtab|cns|call|called|cncf|subclones|purple|cnv|cna|"
-    r"somatic|snvs?|snps?|indels?|hc|varscan2?|raw|(un)?filtered|pass|annotated|vep|mutect2|strelka2?|muse|mutations))+$",
+    r"somatic|snvs?|snps?|indels?|hc|varscan2?|raw|(un)?filtered|pass|annotated|vep|mutect2|strelka2?|muse|mutations|"
+    r"mnvs?|consensus(\.\d{8})?|hg(19|38)_multianno|combinedvariantoutput|final|minus-dbsnp|snpeff|funcotated))+$",
     re.IGNORECASE,
 )
 
 
 @dataclass
 class Reading:
-    """`table` has the Cohort's columns for its kind, on the file's own build; rows with `grch38` set are on that.
+    """One kind of data from one file.
 
-    `samples` are all that the file speaks of, with rows or without. `about` is a sample table that came with the data.
-    `companions` are the further kinds of data in a file that holds several.
+    Attributes:
+        table: the Cohort's columns for its kind, on the file's own build; rows with `grch38` set are on that.
+        samples: all that the file speaks of, with rows or without.
+        named_after_file: the file names no sample.
+        lists_assayed: `samples` is the file's own complete list of what was assayed.
+        about: a sample table that came with the data.
+        unfiltered: the caller's filters were never applied.
+        dropped: how many rows were left out, by reason.
+        roles: which columns were taken for tumours and normals. It names samples, so it stays out of `notes`.
+        companions: the further kinds of data in a file that holds several.
     """
 
     path: Path
@@ -42,6 +51,7 @@ class Reading:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     samples: list[str] = field(default_factory=list)
     named_after_file: bool = False
+    lists_assayed: bool = False
     about: pd.DataFrame | None = None
     build: Build | str | None = None
     build_evidence: str = ""
@@ -49,6 +59,7 @@ class Reading:
     unfiltered: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    roles: str = ""
     companions: list["Reading"] = field(default_factory=list)
 
     def keep(self, kept: NDArray[np.bool_], reason: str) -> NDArray[np.bool_]:

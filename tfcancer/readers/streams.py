@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PosixPath
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -29,8 +29,14 @@ GZIP_START = b"\x1f\x8b"
 BGZIP_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
+# Before Python 3.12, only the system's own kind of Path can be subclassed.
+if TYPE_CHECKING:
+    SystemPath = Path
+else:
+    SystemPath = type(Path())
 
-class HeldFile(PosixPath):
+
+class HeldFile(SystemPath):
     """An input that exists in memory only, so that patients' data is never copied to disk. Make one with `held`."""
 
     data: bytes

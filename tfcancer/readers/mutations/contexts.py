@@ -61,7 +61,12 @@ def _base_numbers(alleles: pd.Series) -> NDArray[np.int64]:
 
 
 def _look_up(fasta: Path, table: pd.DataFrame, wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
-    import pysam
+    try:
+        import pysam
+    except ImportError as error:
+        raise UserError(
+            "--fasta needs pysam, which is not available on Windows. Run tfcancer under WSL, or give --spectra."
+        ) from error
 
     triplets = np.full(len(table), -1)
     try:

@@ -56,6 +56,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     rows = len(cells["chromosome"])
     listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
     reading.samples = list(dict.fromkeys([*(reading.samples if rows or not listed else []), *listed]))
+    reading.lists_assayed = bool(listed)
 
     position = positions(cells["position"], text.path, "a position")
     if np.count_nonzero(position % 1000 == 0) > max(3, rows / 4) and "E+" in "".join(distinct(cells["position"])[0]):

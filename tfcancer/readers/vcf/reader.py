@@ -48,9 +48,7 @@ def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
     reading.named_after_file = None in names
     reading.samples = [name or name_from_path(path) for name in names]
     if len(columns) > 1:
-        reading.notes.append(
-            f"tumour: {', '.join(roles.tumours[:6])}; normal: {', '.join(roles.normals[:6]) or 'none'}"
-        )
+        reading.roles = f"tumour: {', '.join(roles.tumours[:6])}; normal: {', '.join(roles.normals[:6]) or 'none'}"
     warned = any("unfiltered Mutect" in line for line in text.comments)
     reading.unfiltered = warned or distinct(fields["filter"])[0] == ["."]
     if reading.unfiltered:
