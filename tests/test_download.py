@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import io
 import threading
 from collections import Counter
@@ -37,6 +38,8 @@ def mirror(monkeypatch):
     """Serves small stand-ins for the four files, and cuts each off the first time."""
     monkeypatch.setattr("time.sleep", lambda _: None)
     contents, asked = files(), Counter()
+    checksums = {name: hashlib.md5(contents[f"/{one}"]).hexdigest() for name, one in tcga.IDENTIFIERS.items()}
+    monkeypatch.setattr(tcga, "MD5", checksums, raising=False)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -52,12 +55,12 @@ def mirror(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", asked
+        yield f"http://127.0.0.1:{server.server_port}", asked, contents
         server.shutdown()
 
 
 def test_download_retries_caches_and_writes_a_cohort(mirror, cli, tmp_path):
-    url, asked = mirror
+    url, asked, _ = mirror
     for out in ("first", "second"):
         cli("download", "--mirror", url, "--cache", tmp_path / "cache", "--out", tmp_path / out)
     assert list(asked.values()) == [2] * 4
@@ -75,3 +78,20 @@ def test_a_dead_address_is_named_and_leaves_nothing(mirror, cli, tmp_path):
     )
     assert "404" in result.stderr
     assert not (tmp_path / "o").exists()
+
+
+def test_a_file_that_fails_its_checksum_is_refused_and_not_kept(mirror, cli, tmp_path):
+    url, _, contents = mirror
+    address = f"/{tcga.IDENTIFIERS[tcga.PURITY]}"
+    contents[address] = contents[address].replace(b"0.7", b"0.2")
+    result = cli("download", "--mirror", url, "--cache", tmp_path / "cache", "--out", tmp_path / "out", status=2)
+    assert "checksum" in result.stderr
+    assert tcga.PURITY in result.stderr
+    assert [path.name for path in tmp_path.rglob("*")] == ["cache", tcga.TYPES]
+
+
+def test_a_damaged_file_in_the_cache_is_fetched_again(mirror, cli, tmp_path):
+    url, _, contents = mirror
+    (tmp_path / tcga.PURITY).write_bytes(contents[f"/{tcga.IDENTIFIERS[tcga.PURITY]}"].replace(b"0.7", b"0.2"))
+    cli("download", "--mirror", url, "--cache", tmp_path, "--out", tmp_path / "out")
+    assert read_cohort(tmp_path / "out").samples.purity.tolist() == [0.7, 0.7]
