@@ -9,6 +9,7 @@ from tfcancer.serving.description import find_export
 # Each part may import only from those before it.
 ORDER = [
     "errors",
+    "process",
     "progress",
     "storage",
     "backend",

@@ -1,38 +1,29 @@
-"""TensorFlow and Keras, imported without their start-up noise. Every module that needs them takes them from here."""
+"""TensorFlow and Keras. Every module that needs them takes them from here."""
 
-import gc
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from tfcancer.errors import UserError
+from tfcancer.process import importing_tensorflow
+
+# The packages that Keras imports for its other backends.
+OTHER_BACKENDS = ("jax", "torch", "openvino")
 
 
-@contextmanager
-def _quiet_import() -> Iterator[None]:
-    """Native code writes its banners to the descriptor before any log level applies, so that is what is diverted."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    sys.stderr.flush()
-    screen, collecting = os.dup(2), gc.isenabled()
-    # The import makes a million lasting objects, which the collector would otherwise scan again and again.
-    gc.disable()
+def _wrong_backend(name: str) -> UserError:
+    return UserError(
+        f"Keras is set to a backend that uses {name}, and tfcancer needs TensorFlow. Set the environment variable "
+        "KERAS_BACKEND=tensorflow before Keras is first imported, or use the tfcancer command, which does so itself."
+    )
+
+
+with importing_tensorflow():
     try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(screen, 2)
-        os.close(screen)
-        gc.freeze()
-        if collecting:
-            gc.enable()
-
-
-with _quiet_import():
-    import keras
+        import keras
+    except ModuleNotFoundError as error:
+        if error.name in OTHER_BACKENDS:
+            raise _wrong_backend(error.name) from error
+        raise
     import tensorflow as tf
 
-tf.get_logger().setLevel("ERROR")
+if keras.backend.backend() != "tensorflow":
+    raise _wrong_backend(keras.backend.backend())
 
 __all__ = ["keras", "tf"]

@@ -11,12 +11,14 @@ from tfcancer import __version__
 from tfcancer.cli.crossval import crossval
 from tfcancer.cli.download import download
 from tfcancer.cli.evaluate import evaluate
+from tfcancer.cli.guard import guarded
 from tfcancer.cli.inspect import inspect
 from tfcancer.cli.predict import predict
 from tfcancer.cli.prepare import prepare
 from tfcancer.cli.reproduce import reproduce
 from tfcancer.cli.train import train
 from tfcancer.errors import UserError
+from tfcancer.process import as_command
 
 
 class Refusal(click.ClickException):
@@ -31,6 +33,10 @@ class Notices(logging.Handler):
 
 
 class Commands(click.Group):
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        cmd.callback = cmd.callback and guarded(cmd.callback)
+        super().add_command(cmd, name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -58,7 +64,8 @@ for command in (predict, inspect, prepare, train, evaluate, crossval, reproduce,
 def run(*command: str) -> None:
     """What the program's entry points call. `command` goes before the user's arguments."""
     try:
-        main([*command, *sys.argv[1:]], prog_name="tfcancer")
+        with as_command():
+            main([*command, *sys.argv[1:]], prog_name="tfcancer")
     except SystemExit as end:
         # Once it has used S3, tensorflow-io aborts while its libraries unload. All output is closed by now.
         if "tensorflow_io" in sys.modules:

@@ -9,6 +9,7 @@ from tfcancer.cli import options
 from tfcancer.comparison import BASELINES
 from tfcancer.errors import UserError
 from tfcancer.models import FAMILIES
+from tfcancer.storage.inputs import require_not_input
 
 
 @click.command()
@@ -39,6 +40,8 @@ def crossval(
     **given: Any,
 ) -> None:
     """Cross-validate models on the same folds, with intervals and paired differences."""
+    # An earlier run's predictions are a likely --against, and would be found to clash only after all the training.
+    require_not_input(out / "predictions.tsv")
     chosen, reference = options.read_training(given), options.read_reference(given)
     cohort = options.read_inputs(given)
 

@@ -1,4 +1,3 @@
-import json
 import logging
 import re
 import sys
@@ -72,18 +71,18 @@ def predict(
         types = ", ".join(loaded.description.class_names)
         log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
     if report or as_json:
+        from tfcancer.report import writing
         from tfcancer.report.explaining import explain
-        from tfcancer.report.writing import write_reports
 
         findings = explain(cohort, loaded, **beliefs)
         if report:
-            write_reports(findings, report, overwrite)
+            writing.write_reports(findings, report, overwrite)
     if not (out or as_json) and sys.stdout.isatty():
         show(table)
         return
     with written(out, overwrite) as stream:
         if as_json:
-            stream.write(json.dumps([one.model_dump(mode="json") for one in findings], indent=1) + "\n")
+            stream.write(writing.as_json(findings))
         else:
             write_tsv(table, stream)
 
