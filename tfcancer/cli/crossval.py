@@ -45,7 +45,7 @@ def crossval(
     chosen, reference = options.read_training(given), options.read_reference(given)
     cohort = options.read_inputs(given)
 
-    from tfcancer.comparison.contenders import Contender
+    from tfcancer.comparison.contenders import Candidate
     from tfcancer.comparison.crossval import cross_validate
     from tfcancer.comparison.folds import assign_folds
     from tfcancer.comparison.results import read_predictions
@@ -54,12 +54,12 @@ def crossval(
 
     folds = assign_folds(cohort.samples, chosen["label"], count, group, chosen["classes"], chosen["seed"])
     others = {str(path): read_predictions(path, folds["sample"]) for path in against}
-    contenders = [Contender(name, Plan(name, **chosen)) for name in dict.fromkeys(models)]
-    if reference and not any(one.takes_maps for one in contenders):
+    candidates = [Candidate(name, Plan(name, **chosen)) for name in dict.fromkeys(models)]
+    if reference and not any(one.takes_maps for one in candidates):
         raise UserError("Only the DeepCNA models and the baselines take --hic and --genes. Add one, or leave them out.")
-    contenders = [replace(one, hic=reference.get("hic", ())) if one.takes_maps else one for one in contenders]
+    candidates = [replace(one, hic=reference.get("hic", ())) if one.takes_maps else one for one in candidates]
     results = cross_validate(
-        cohort, contenders, folds, out, only=only_folds, genes=reference.get("genes"), others=others
+        cohort, candidates, folds, out, only=only_folds, genes=reference.get("genes"), others=others
     )
     results.write(out)
     write_tsv(results.summary().round(3), sys.stdout)
