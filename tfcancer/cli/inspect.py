@@ -16,15 +16,17 @@ from tfcancer.cli import options
 def inspect(paths: tuple[Path, ...], build: Any, tumours: tuple[str, ...], as_json: bool) -> None:
     """Show what each file is taken for: kind, build, samples, and rows kept and dropped."""
     from tfcancer.readers import inspection
+    from tfcancer.readers.summary import printable
 
     files = inspection.inspect(paths, build, tumours)
-    click.echo(json.dumps(files, indent=1) if as_json else "\n".join(line for file in files for line in lines(file)))
+    shown = (printable(line) for file in files for line in lines(file))
+    click.echo(json.dumps(files, indent=1) if as_json else "\n".join(shown))
 
 
 def lines(file: dict[str, Any]) -> Iterator[str]:
     yield file["path"]
     yield f"  kind     {file['kind']} ({file['format']})"
-    if file["kind"] in ("mutations", "segments", "hic"):
+    if file["needs_build"]:
         source = f", from {file['build_from']}" if file["build_from"] else ""
         yield f"  build    {file['build'] or 'cannot be told; give --build'}{source}"
     if file["samples"]:

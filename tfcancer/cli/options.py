@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from tfcancer.cohort import Cohort
 
 PATH = click.Path(path_type=Path)
+# The options that each give tumours or say something of them.
+INPUTS = ("paths", "mutations", "segments", "gene_calls", "fusions", "spectra", "samples", "alterations")
 Decorator = Callable[[Any], Any]
 
 
@@ -51,14 +53,26 @@ tumours = click.option(
 )
 inputs = together(
     click.argument("paths", nargs=-1, type=PATH),
-    files("--mutations", "A VCF, a MAF or an ICGC table."),
+    files("--mutations", "A VCF, a MAF, or a table of genes and protein changes."),
     files("--segments", "Copy number, as segments or a gene matrix."),
-    files("--samples", "A table of labels, sex, age, purity, ploidy, assay and fold."),
+    files("--gene-calls", "Copy number by gene, long or wide."),
+    files("--fusions", "Gene fusions and other rearrangements."),
     files("--spectra", "A SigProfiler SBS96 matrix."),
+    files("--samples", "A table of labels, sex, age, biopsy site, purity, ploidy, assay and fold."),
+    click.option(
+        "--alterations", metavar="TEXT", multiple=True, help='One tumour, typed: "KRAS G12D, CDKN2A loss, EML4::ALK".'
+    ),
+    click.option("--sex", metavar="female|male", help="For one tumour."),
+    click.option("--age", metavar="YEARS", help="For one tumour."),
+    click.option("--biopsy-site", metavar="SITE", help="For one tumour: where the metastasis was, such as liver."),
     click.option("--fasta", type=PATH, metavar="FILE", help="The mutations' reference genome, to count spectra from."),
     build,
-    click.option("--assay", metavar="NAME", help="exome, genome, IMPACT341 or IMPACT410. Else told from the data."),
-    click.option("--panel", type=PATH, metavar="FILE", help="Your own panel, as a gene list or a BED."),
+    click.option(
+        "--assay",
+        metavar="NAME",
+        help="exome, genome, or a panel such as IMPACT468, FoundationOne_CDx or TSO500. Else told from the data.",
+    ),
+    files("--panel", "Your own panel, as a gene list or a BED. Name each of several after its samples' assay."),
     tumours,
     click.option("--as-sample", metavar="NAME", help="Take all files for one tumour, whatever names are inside."),
 )
@@ -86,7 +100,7 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier outp
 
 
 def names_inputs(options: dict[str, Any]) -> bool:
-    return any(options[name] for name in ("paths", "mutations", "segments", "samples", "spectra"))
+    return any(options[name] for name in INPUTS)
 
 
 def read_inputs(options: dict[str, Any]) -> "Cohort":

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tfcancer.genome.chromosomes import Build
-from tfcancer.readers.detect import UnknownKindError, read_file
-from tfcancer.readers.folders import files_in
+from tfcancer.readers.folders import studies_in
 from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import is_bed, read_panel
+from tfcancer.readers.sources import Source, require_tumours
 from tfcancer.readers.tables import head
+from tfcancer.readers.unknown import UnknownKindError
 
 MOST_NAMES = 5
 # Regions this long on average are Hi-C domains, and not a panel's targets.
@@ -19,18 +20,28 @@ DOMAIN_LENGTH = 100_000
 
 
 def inspect(paths: Sequence[Path], build: Build | None = None, tumours: Sequence[str] = ()) -> list[dict[str, Any]]:
-    return [_facts(_reading(file, build, tumours)) for path in paths for file in files_in(path)]
+    """The facts of each file, with an entry for each kind of data in it.
+
+    Args:
+        paths: files, pipes and folders.
+        build: that of files that do not show theirs.
+        tumours: the tumours' columns, for VCFs that do not say.
+    """
+    sources = [source for path in paths for study in studies_in(path) for source in study.sources]
+    readings = [reading for source in sources for reading in _readings(source, build, tumours)]
+    require_tumours(readings, tumours)
+    return [_facts(reading) for reading in readings]
 
 
-def _reading(path: Path, build: Build | None, tumours: Sequence[str]) -> Reading:
-    if is_contact_file(path):
-        return _contact_map(path, build)
+def _readings(source: Source, build: Build | None, tumours: Sequence[str]) -> list[Reading]:
+    if is_contact_file(source.path):
+        return [_contact_map(source.path, build)]
     try:
-        return read_file(path, None, build, tumours)
+        return source.read(build, tumours)
     except UnknownKindError:
-        if (other := _headless(path, build)) is None:
+        if (other := _headless(source.path, build)) is None:
             raise
-        return other
+        return [other]
 
 
 def _headless(path: Path, build: Build | None) -> Reading | None:
@@ -55,8 +66,9 @@ def _facts(reading: Reading) -> dict[str, Any]:
         to_grch37(reading)
     return {
         "path": str(reading.path),
-        "kind": reading.kind,
+        "kind": "mutations" if reading.kind == "protein_changes" else reading.kind,
         "format": reading.format,
+        "needs_build": reading.kind in ("mutations", "segments", "hic"),
         "build": reading.build,
         "build_from": reading.build_evidence or None,
         "samples": len(reading.samples),
@@ -64,5 +76,5 @@ def _facts(reading: Reading) -> dict[str, Any]:
         "scale": reading.scale,
         "rows_kept": len(reading.table),
         "rows_dropped": dict(reading.dropped),
-        "notes": reading.notes,
+        "notes": [reading.roles, *reading.notes] if reading.roles else reading.notes,
     }

@@ -1,137 +1,65 @@
 """Readings, on GRCh37 and under their final names, joined into one Cohort."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, WHOLE_ASSAYS, Cohort
-from tfcancer.cohort.tables import LOOKED_FOR
+from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, Cohort
 from tfcancer.errors import UserError
-from tfcancer.genome.panels import PANELS
 from tfcancer.genome.spectra import CHANNELS
-from tfcancer.readers.clinical.assays import settle_assays
-from tfcancer.readers.clinical.samples import KEYS
-from tfcancer.readers.clinical.sites import biopsy_site
+from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.cosmic import with_normal_gaps
-from tfcancer.readers.grouping import DATA_KINDS, Study, covered
 from tfcancer.readers.mutations.consequences import CODES
 from tfcancer.readers.mutations.variants import repeats
-from tfcancer.readers.names import tcga_patient
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
 log = logging.getLogger(__name__)
 
 
-def join(studies: Sequence[Study], assay: str | None, notes: Sequence[tuple[str, str]]) -> Cohort:
-    # Sample tables go first: their order is the one that the user expects.
-    readings = sorted((one for study in studies for one in study.readings), key=lambda one: one.kind != "samples")
+def join(
+    readings: Sequence[Reading],
+    samples: pd.DataFrame,
+    panels: Mapping[str, tuple[str, ...]],
+    notes: Sequence[tuple[str, str]],
+) -> Cohort:
+    """Stack the readings of each kind. The other arguments are the Cohort's attributes of those names."""
 
-    def of(*kinds: str) -> list[Reading]:
-        return [reading for reading in readings if reading.kind in kinds]
-
-    def names(*kinds: str) -> set[str]:
-        return {name for reading in of(*kinds) for name in reading.samples}
-
-    measured, listed = names(*DATA_KINDS), names("samples")
-    _require_overlap(of("samples"), of(*DATA_KINDS), measured)
-    if listed and measured - listed:
-        log.info("%d samples have data but are not in the sample table.", len(measured - listed))
-    if of("mutations") and of("segments") and not names("mutations") & names("segments"):
-        log.info("No sample has both mutations and copy number. If these files are one tumour's, add --as-sample NAME.")
-
-    samples = _sample_table(readings)
-    stated = samples.get("assay", pd.Series("", samples.index)).fillna("")
-    panels = {reading.format: tuple(reading.table.gene) for reading in of("panel") if reading.format not in PANELS}
-    samples["assay"] = settle_assays(stated, panels, assay)
-    samples["study"] = _study_names(samples, studies)
-    samples = samples.assign(**_looked_for(samples, studies))
-    if "biopsy_site" in samples:
-        samples["biopsy_site"] = _biopsy_sites(samples)
+    def of(kind: str) -> list[Reading]:
+        return [reading for reading in readings if reading.kind == kind]
 
     mutations = _mutations(of("mutations"))
-    events = {kind: _events(of(kind)) for kind in ("protein_changes", "gene_calls", "rearrangements")}
-    spectra = _spectra(mutations, of("spectra"))
-    return Cohort.of(samples, mutations, _segments(of("segments")), spectra, panels, notes, **events)
+    return Cohort.of(
+        samples,
+        mutations,
+        _segments(of("segments")),
+        _spectra(mutations, of("spectra")),
+        panels,
+        notes,
+        protein_changes=_events([reading.table for reading in of("protein_changes")]),
+        gene_calls=_gene_calls(of("gene_calls")),
+        rearrangements=_events([reading.table for reading in of("rearrangements")]),
+    )
 
 
-def _study_names(samples: pd.DataFrame, studies: Sequence[Study]) -> pd.Series:
-    folders = {name: study.name for study in reversed(studies) if study.name for name in study.names()}
-    by_folder = samples["sample"].map(folders)
-    return samples.study.where(samples.study.notna(), by_folder) if "study" in samples else by_folder
+def _events(tables: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else None
 
 
-def _looked_for(samples: pd.DataFrame, studies: Sequence[Study]) -> dict[str, pd.Series]:
-    """The columns that tell "none found" from "not looked for"."""
-    # A panel often finds nothing, so its sample may be absent from a MAF. An exome that is absent is missing.
-    may_be_silent = {
-        "mutations": set(samples["sample"][~samples.assay.isin(["", *WHOLE_ASSAYS])]),
-        "protein_changes": set(samples["sample"][~samples.assay.isin(WHOLE_ASSAYS)]),
-    }
-    columns = LOOKED_FOR | {"protein_changes": "sequenced"}
-    found: dict[str, set[str]] = {column: set() for column in columns.values()}
-    for study in studies:
-        for reading in study.of(*columns):
-            found[columns[reading.kind]].update(reading.samples)
-            if reading.format != "VCF":
-                names = covered(study, reading, studies)
-                found[columns[reading.kind]] |= names & may_be_silent.get(reading.kind, names)
-    return {column: samples["sample"].isin(names) for column, names in found.items()}
-
-
-def _biopsy_sites(samples: pd.DataFrame) -> pd.Series:
-    """A site is that of a metastasis: a primary tumour's would give its type away."""
-    texts = samples.biopsy_site.fillna("")
-    if "sample_type" in samples:
-        texts = texts.mask(samples.sample_type.fillna("").str.contains("primary", case=False), "")
-    sites = {text: biopsy_site(text) if text else "" for text in texts.unique()}
-    if unknown := sorted(text for text, site in sites.items() if text and not site):
-        log.info("These biopsy sites are not known, and are ignored: %s.", ", ".join(unknown))
-    return texts.map(sites)
-
-
-def _events(readings: Sequence[Reading]) -> pd.DataFrame | None:
-    tables = [reading.table.astype({"sample": object}) for reading in readings if len(reading.table)]
-    return pd.concat(tables, ignore_index=True) if tables else None
-
-
-def _require_overlap(tables: Sequence[Reading], data: Sequence[Reading], measured: set[str]) -> None:
-    listing = [table for table in tables if table.samples]
-    if listing and measured and not any(measured.intersection(table.samples) for table in listing):
-        other = next(reading for reading in data if reading.samples)
-        raise UserError(
-            f"{listing[0].path} and {other.path} have no sample in common: one has {listing[0].samples[0]!r}, the "
-            f"other {other.samples[0]!r}. Make the names agree."
-        )
-
-
-def _sample_table(readings: Sequence[Reading]) -> pd.DataFrame:
-    """A row for every sample. Tables about samples add to it first, then those about patients or phenotypes."""
-    names = list(dict.fromkeys(name for reading in readings for name in reading.samples))
-    samples = pd.DataFrame({"sample": pd.Series(names, dtype=object)})
-    tables = [(reading.path, reading.table) for reading in readings if reading.kind == "samples"]
-    tables += [(reading.path, reading.about) for reading in readings if reading.about is not None]
-    for key in KEYS:
-        if key == "patient":
-            stated = samples.get("patient", pd.Series("", samples.index)).fillna("")
-            samples["patient"] = [own or tcga_patient(name) or name for own, name in zip(stated, names, strict=True)]
-        for path, table in tables:
-            if key in samples and key == next(name for name in KEYS if name in table):
-                added = table.astype({key: object}).set_index(key).reindex(samples[key]).reset_index(drop=True)
-                for column, values in added.items():
-                    samples[column] = _combined(samples.get(column), values.where(values != ""), path, column)
-    return samples
-
-
-def _combined(old: pd.Series | None, new: pd.Series, path: object, column: str) -> pd.Series:
-    if old is None:
-        return new
-    if column in ("sex", "cancer_type", "fold") and (clash := old.notna() & new.notna() & (old != new)).any():
-        raise UserError(f"{path} gives {clash.sum()} samples another {column} than an earlier table. Keep one.")
-    return old.where(old.notna(), new)
+def _gene_calls(readings: Sequence[Reading]) -> pd.DataFrame | None:
+    """A study often has both its own calls and the values behind them. Values count only for samples without calls."""
+    stated = (Scale.CALLS.value, Scale.WORDS.value, None)
+    with_calls = [reading for reading in readings if reading.scale in stated]
+    # Typed alterations, or one tumour's short list, add to its values and do not replace them.
+    called = {name for reading in with_calls if len(reading.samples) > 1 for name in reading.samples}
+    tables = [reading.table for reading in with_calls]
+    tables += [one.table[~one.table["sample"].isin(called)] for one in readings if one.scale not in stated]
+    calls = _events(tables)
+    return calls.drop_duplicates(["sample", "gene"]) if calls is not None and len(tables) > 1 else calls
 
 
 def _blank(rows: int) -> pd.Categorical:
@@ -180,7 +108,8 @@ def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
         taken = [name for name in reading.samples if name in sources]
         if taken and reading.format != "gene matrix":
             raise UserError(
-                f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them."
+                f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them. If they "
+                "are two studies, put each in a folder with its own sample table."
             )
         table = reading.table[~reading.table["sample"].isin(taken)] if taken else reading.table
         tables.append(with_normal_gaps(table) if reading.format == "COSMIC" else table)

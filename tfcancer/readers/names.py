@@ -1,5 +1,6 @@
 """One name for each tumour, however its files spell it."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,6 +13,17 @@ from tfcancer.errors import UserError
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
+log = logging.getLogger(__name__)
+
+# What is often in a file apart from a tumour's substitutions, and how to speak of the two.
+PARTS = {
+    "indels": "substitutions and indels",
+    "segments": "mutations and copy number",
+    "gene_calls": "mutations and gene calls",
+    "rearrangements": "mutations and rearrangements",
+}
+# A file of indels may have a few complex changes too.
+MOSTLY = 0.8
 BARCODE = re.compile(r"TCGA[-.](\w\w)[-.](\w{4})(?:[-.](\d\d)[A-Z]?(?:[-.]\w+){0,3})?")
 
 
@@ -22,7 +34,10 @@ def tcga_patient(name: str) -> str:
 
 
 def rename(reading: Reading, names: dict[str, str]) -> None:
-    if all(names.get(name, name) == name for name in reading.samples):
+    """Change these samples' names, in the reading's list and in its tables."""
+    # A table may speak of samples that it does not list, because it only adds to those that have data.
+    present = reading.samples or (reading.table["sample"] if names and "sample" in reading.table else ())
+    if all(names.get(name, name) == name for name in present):
         return
     reading.samples = list(dict.fromkeys(names.get(name, name) for name in reading.samples))
     for table in (reading.table, reading.about):
@@ -31,11 +46,36 @@ def rename(reading: Reading, names: dict[str, str]) -> None:
             table["sample"] = categorical([names.get(name, name) for name in column.categories], column.codes)
 
 
-def as_one_tumour(readings: Sequence[Reading], name: str) -> None:
-    for reading in readings:
+def as_one_tumour(data: Sequence[Reading], tables: Sequence[Reading], name: str) -> None:
+    """Give every file's tumour this name. A sample table may list it under that, or under one of its old names."""
+    old = {sample for reading in data for sample in reading.samples}
+    for reading in data:
         if len(reading.samples) > 1:
             raise UserError(f"--as-sample joins one tumour's files, but {reading.path} has several. Leave it out.")
         rename(reading, dict.fromkeys(reading.samples, name))
+    for table in (table for table in tables if "sample" in table.table):
+        listed = set(table.table["sample"])
+        if name not in listed and len(theirs := listed if table.named_after_file else listed & old) == 1:
+            rename(table, dict.fromkeys(theirs, name))
+
+
+def hint_at_joining(readings: Sequence[Reading]) -> None:
+    """Say so where files of different names look like the parts of one tumour."""
+    holds: dict[str, set[str]] = defaultdict(set)
+    for reading in readings:
+        part = reading.kind
+        if part == "mutations" and len(reading.samples) == 1 and len(reading.table):
+            alleles = [reading.table[name].array for name in ("ref", "alt")]
+            is_indel = np.any([np.asarray(column.categories == "-")[column.codes] for column in alleles], axis=0)
+            part = "indels" if is_indel.mean() > MOSTLY else part
+        holds[part].update(reading.samples)
+    for part, words in PARTS.items():
+        if holds["mutations"] and holds[part] and not holds["mutations"] & holds[part]:
+            log.info(
+                "No sample has both %s. If these files are one tumour's, add --as-sample NAME; for several tumours, "
+                "give each one's files the same sample name.",
+                words,
+            )
 
 
 def part_namesakes(readings: Sequence[Reading]) -> None:
@@ -45,11 +85,13 @@ def part_namesakes(readings: Sequence[Reading]) -> None:
     for reading in nameless:
         folders[reading.kind, reading.samples[0]].add(reading.path.absolute().parent)
     shared = {name for (_, name), places in folders.items() if len(places) > 1}
+    places: dict[str, list[Path]] = defaultdict(list)
+    for (_, name), found in folders.items():
+        places[name] += found
+    depths = {name: len(Path(commonpath(places[name])).parts) for name in shared}
     for reading in nameless:
         if (name := reading.samples[0]) in shared:
-            places = set().union(*(places for (_, other), places in folders.items() if other == name))
-            depth = len(Path(commonpath(places)).parts)
-            rename(reading, {name: "_".join([*reading.path.absolute().parent.parts[depth:], name])})
+            rename(reading, {name: "_".join([*reading.path.absolute().parent.parts[depths[name] :], name])})
 
 
 def join_barcodes(readings: Sequence[Reading]) -> None:
@@ -65,7 +107,7 @@ def join_barcodes(readings: Sequence[Reading]) -> None:
     spelling: dict[tuple[str, str, str | None], str] = {}
     for reading, barcodes in zip(readings, parsed, strict=True):
         normals = {name for name, match in barcodes.items() if (match[3] or "").startswith("1")} - listed
-        if normals and reading.kind == "segments" and len(normals) < len(reading.samples):
+        if normals and reading.kind in ("segments", "gene_calls") and len(normals) < len(reading.samples):
             reading.drop(np.asarray(reading.table["sample"].isin(normals)), "from a normal sample")
             reading.samples = [name for name in reading.samples if name not in normals]
         keys = {name: (m[1], m[2], m[3] or first_tumour.get((m[1], m[2]))) for name, m in barcodes.items()}

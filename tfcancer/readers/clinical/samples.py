@@ -1,125 +1,188 @@
 """Tables about samples or patients: labels, sex, age, purity and the like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.copy_number.segments import SEGMENTS
 from tfcancer.readers.mutations.maf import MUTATIONS
-from tfcancer.readers.reading import Reading
-from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable, cells, lines
+from tfcancer.readers.reading import Reading, name_from_path
+from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable
 from tfcancer.readers.values import MISSING, numbers
+from tfcancer.readers.workbooks import sheet_rows
 
 KEYS = ("sample", "patient", "phenotype")
-SEX_WORDS = {"female": "f female woman w xx", "male": "m male man xy", "": "u unk notreported notavailable other"}
-SEXES = {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
-NO_VALUE = (*MISSING, "not reported", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]")
+# H is left out: where it stands for hombre, M stands for mujer.
+SEX_WORDS = {
+    "female": "f female woman w xx weiblich frau femme féminin femenino feminino mujer femmina vrouw",
+    "male": "m male man xy maleklinefelter männlich mann homme masculin masculino hombre maschio",
+    "": "u unk notreported notavailable notcollected other unbekannt inconnu desconocido",
+}
+SEXES = {"": ""} | {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
+# The last three are Excel's #N/A in other languages.
+NO_VALUE = frozenset(
+    (
+        *MISSING,
+        "not reported",
+        "[not applicable]",
+        "[unknown]",
+        "[not evaluated]",
+        "[discrepancy]",
+        "#nv",
+        "#n/d",
+        "#n/b",
+    )
+)
+HIGHEST = {"age": 125, "purity": 1, "ploidy": 20}
+# Among shares, a purity above 1 and below this is a slip, and no percentage.
+LEAST_PERCENTAGE = 5
 SAMPLES = Layout(
     "samples",
     {
         "sample": "sample sample_id " + SAMPLE.replace("tumor tumour ", ""),
         "patient": PATIENT,
         "phenotype": "cosmic_phenotype_id",
-        "sex": "sex gender donor_sex",
-        "age": "age age_at_diagnosis diagnosis_age age_at_initial_pathologic_diagnosis age_years",
+        "study": "study study_id cancer_study_identifier",
+        "sex": "sex gender donor_sex geschlecht sexe sexo",
+        "age": """age age_at_diagnosis diagnosis_age age_at_initial_pathologic_diagnosis age_years age_at_sequencing
+            alter edad""",
         "purity": "purity tumor_purity tumour_purity cellularity",
         "ploidy": "ploidy tumor_ploidy tumour_ploidy average_ploidy",
         "assay": "assay panel gene_panel seq_assay_id",
+        "sample_type": "sample_type specimen_type",
+        "biopsy_site": "biopsy_site site_of_biopsy metastatic_site metastasis_site",
         "fold": "fold",
         "cancer_type": "cancer_type tumor_type tumour_type",
         "primary_site": "primary_site",
+        # It marks PURPLE's table of one tumour's purity, which does not name the tumour.
+        "purple": "norm_factor",
     },
-    needs=("sample|patient|phenotype",),
+    needs=("sample|patient|phenotype|purple",),
 )
+# These may be wanted as labels, so they also stay under their own header and as they were written.
+KEPT_AS_WRITTEN = ("study", "sample_type", "biopsy_site")
 
 
 def read_sample_text(text: TextTable) -> Reading:
-    path = text.path
-    # A sample's name may start with #, so a line is a comment only if it is not parted into cells.
-    body = [line for line in list(lines(path))[text.header_line + 1 :] if text.is_data(line) or text.delimiter in line]
-    rows = [cells(line, text.delimiter) for line in body]
-    text.require_whole_last_row(min(map(len, rows[:-1]), default=0))
-    if any("\ufffd" in cell for row in rows for cell in row):
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, `CSV UTF-8`).")
-    return _from_rows(path, "text", text.header, rows)
+    """Read a sample table, whose header has been found."""
+    return _from_rows(text.path, "text", text.header, text.rows())
 
 
 def read_sample_workbook(path: Path) -> Reading:
-    from openpyxl.utils.exceptions import InvalidFileException
-
-    try:
-        sheet = pd.read_excel(path, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    except (InvalidFileException, ValueError, KeyError, OSError, EOFError, BadZipFile) as error:
-        raise UserError(f"{path} is not a whole xlsx workbook. Save it again, or as CSV.") from error
-    rows = [[cell.strip() for cell in row] for row in sheet.fillna("").to_numpy().tolist()]
-    for number, row in enumerate(rows[:MOST_TITLE_LINES]):
-        if {"chromosome", "start"} <= SEGMENTS.match(row).keys() or not MUTATIONS.lacks(MUTATIONS.match(row)):
+    """Read the sample table on the first sheet of an xlsx workbook."""
+    rows = sheet_rows(path)
+    for number, header in enumerate(rows[:MOST_TITLE_LINES]):
+        if {"chromosome", "start"} <= SEGMENTS.match(header).keys() or not MUTATIONS.lacks(MUTATIONS.match(header)):
             raise UserError(f"{path} holds mutations or segments, and only sample tables may be xlsx. Save it as CSV.")
-        if not SAMPLES.lacks(SAMPLES.match(row)):
-            return _from_rows(path, "xlsx", row, rows[number + 1 :])
+        if not SAMPLES.lacks(SAMPLES.match(header)):
+            # A cell beside the table is a remark, and so is a lone one that starts with #.
+            body = (row[: len(header)] + [""] * (len(header) - len(row)) for row in rows[number + 1 :])
+            return _from_rows(path, "xlsx", header, (row for row in body if any(row[row[0].startswith("#") :])))
     raise UserError(f"{path} has no column `sample` on its first sheet. Name the column of samples so.")
 
 
-def _from_rows(path: Path, form: str, header: list[str], rows: list[list[str]]) -> Reading:
-    names = [name.lstrip("#") for name in header]
-    for meaning, place in SAMPLES.match(header).items():
-        names[place] = meaning
-    # cBioPortal's panel matrix names each sample's panel under the kind of data.
-    if "mutations" in names and simplified(header[0]) == "sampleid" and "assay" not in names and len(names) <= 5:
-        names[names.index("mutations")] = "assay"
-    table = pd.DataFrame(_whole_rows(path, header, rows), columns=names, dtype=object)
-    table = table.loc[:, (table.columns != "") & (table.columns != "sequenced") & ~table.columns.duplicated()]
-    key = next(name for name in KEYS if name in table)
-    if table.empty:
-        raise UserError(f"{path} has a header but no samples. Add them.")
-    if (table[key] == "").any():
-        raise UserError(f"{path} has {(table[key] == '').sum()} rows with an empty {key}. Fill or remove them.")
-    for name in table.columns.difference([key]):
-        table[name] = _values(path, name, table[name].where(~table[name].str.lower().isin(NO_VALUE), ""))
+def details_given(sex: str | None, age: float | str | None, biopsy_site: str | None) -> dict[str, Any]:
+    """What --sex, --age and --biopsy-site say, read as a sample table's cells are. Empty ones are left out."""
+    given = {"sex": sex, "age": age, "biopsy_site": biopsy_site}
+    texts = {name: str(text).strip() for name, text in given.items() if str(text).strip().lower() not in NO_VALUE}
+    values = {name: _values(Path(f"--{name}"), name, [text])[0] for name, text in texts.items()}
+    return {name: value for name, value in values.items() if value != ""}
 
-    reading = Reading(path, "samples", form, table)
-    reading.drop(table.duplicated(), "repeats another row")
+
+def _from_rows(path: Path, form: str, header: list[str], rows: Iterable[list[str]]) -> Reading:
+    # Tables that were joined end to end repeat their header.
+    cells = np.array([row for row in rows if row != header], object)
+    if not len(cells):
+        raise UserError(f"{path} has a header but no samples. Add them.")
+    places = _places(header, cells)
+    if not places.keys() & set(KEYS):
+        return _purple_fit(path, {name: cells[:1, place] for name, place in places.items()})
+    key = next(name for name in KEYS if name in places)
+    if empty := np.count_nonzero(cells[:, places[key]] == ""):
+        raise UserError(f"{path} has {empty} rows with an empty {key}. Fill or remove them.")
+
+    reading = Reading(path, "samples", form)
+    distinct = dict.fromkeys(map(tuple, cells))
+    if repeated := len(cells) - len(distinct):
+        reading.dropped["repeats another row"], cells = repeated, np.array(list(distinct), object)
+    keys = cells[:, places[key]].tolist()
+    codes, texts = pd.factorize(cells.ravel())
+    cells = np.array(["" if text.lower() in NO_VALUE else text for text in texts], object)[codes].reshape(cells.shape)
+    # One block of text, because a table may have thousands of columns.
+    table = pd.DataFrame(cells[:, list(places.values())], columns=pd.Index(list(places), dtype=object), dtype=object)
+    for name in places.keys() & {"sex", "fold", *HIGHEST}:
+        table[name] = _values(path, name, table[name].tolist(), header[places[name]])
+    table[key] = pd.Series(keys, dtype=object)
+
+    reading.table = table
     if "cosmicsampleid" in map(simplified, header):
         # It lists every sample that COSMIC has, so it only adds to those that have data.
-        reading.format, reading.table = "COSMIC", reading.table.drop_duplicates(key)
-    elif (twice := reading.table[key].duplicated()).any():
-        raise UserError(f"{path} lists {reading.table[key][twice].iloc[0]} twice, with other values. Keep one row.")
+        reading.format, reading.table = "COSMIC", table.drop_duplicates(key)
+    elif (twice := table[key].duplicated()).any():
+        raise UserError(f"{path} lists {table[key][twice].iloc[0]} twice, with other values. Keep one row.")
     elif key == "sample":
-        reading.samples = reading.table[key].tolist()
+        reading.samples = keys
     return reading
 
 
-def _whole_rows(path: Path, header: list[str], rows: list[list[str]]) -> Iterator[list[str]]:
-    for row in rows:
-        if any(row[len(header) :]):
-            raise UserError(f"{path} has a row with more cells than its header, for {row[0]}. Mend that row.")
-        is_comment = bool(row) and row[0].startswith("#") and not any(row[1:])
-        if any(row) and row != header and not is_comment:
-            yield (row + [""] * len(header))[: len(header)]
+def _places(header: list[str], cells: NDArray[Any]) -> dict[str, int]:
+    """The name that each column goes by, and its place."""
+    meanings = {place: meaning for meaning, place in SAMPLES.match(header).items() if meaning != "purple"}
+    # cBioPortal's panel matrix names each sample's panel under each kind of data. Elsewhere this column is a count.
+    if "mutations" in header and simplified(header[0]) == "sampleid" and "assay" not in meanings.values():
+        place = header.index("mutations")
+        if not any(cell.isdecimal() for cell in cells[:, place]):
+            meanings[place] = "assay"
+    places: dict[str, int] = {}
+    for place, name in enumerate(name.lstrip("#") for name in header):
+        if meaning := meanings.get(place):
+            places[meaning] = place
+        if meaning is None or (meaning in KEPT_AS_WRITTEN and simplified(name) != simplified(meaning)):
+            places.setdefault(name, place)
+    return {name: place for name, place in places.items() if name not in ("", "sequenced")}
 
 
-def _values(path: Path, name: str, texts: pd.Series) -> pd.Series:
+def _purple_fit(path: Path, columns: dict[str, NDArray[Any]]) -> Reading:
+    """It lists no sample, because it only adds to one that has data."""
+    tumour = path.name.partition(".purple.")[0] if ".purple." in path.name else name_from_path(path)
+    known = {
+        name: _values(path, name, columns[name].tolist()) for name in ("sex", "purity", "ploidy") if name in columns
+    }
+    return Reading(path, "samples", "PURPLE", pd.DataFrame({"sample": [tumour]} | known), named_after_file=True)
+
+
+def _values(path: Path, name: str, texts: Sequence[str], header: str = "") -> Sequence[Any] | NDArray[np.float64]:
     if name == "sex":
-        sexes = texts.map({text: SEXES.get(simplified(text) or "u") for text in texts.unique()})
-        if sexes.isna().any():
-            raise UserError(f"{path} has {texts[sexes.isna()].iloc[0]!r} as a sex. Write female, male or nothing.")
-        return sexes
+        sexes = {text: SEXES.get(re.sub(r"[\W_]", "", text.lower())) for text in dict.fromkeys(texts)}
+        if unknown := [text for text, sex in sexes.items() if sex is None]:
+            raise UserError(f"{path} has {unknown[0]!r} as a sex. Write female, male or nothing.")
+        return [sexes[text] for text in texts]
     if name == "fold":
-        return texts.map(lambda text: re.sub(r"[.,]0+$", "", text))
-    if name not in ("age", "purity", "ploidy"):
+        return [re.sub(r"[.,]0+$", "", text) for text in texts]
+    if name not in HIGHEST:
         return texts
     # Studies hide great ages as ">89".
-    values = numbers(pa.array([text.strip("<>=%+ ") for text in texts]), path, name)
-    if name == "purity" and (np.sum(values > 1) > np.sum(values <= 1) or texts.str.endswith("%").any()):
-        values = values / 100
-    highest = {"age": 125, "purity": 1, "ploidy": 20}[name]
-    if (wrong := (values < 0) | (values > highest)).any():
-        raise UserError(f"{path} has {texts[wrong].iloc[0]} as {name}, which runs from 0 to {highest}. Mend that row.")
-    return pd.Series(values if name == "age" else np.where(values > 0, values, np.nan), texts.index)
+    bare = [re.sub(r"^[<>=≥≤\s]+|\s*(%|\+|y|yrs?|years?)$", "", text) for text in texts]
+    values = numbers(pa.array(bare, pa.string()), path, name)
+    if name == "purity":
+        values = _shares(values, np.array([text.endswith("%") for text in texts]), "%" in header)
+    if (wrong := (values < 0) | (values > HIGHEST[name])).any():
+        text = texts[int(wrong.argmax())]
+        raise UserError(f"{path} has {text} as {name}, which runs from 0 to {HIGHEST[name]}. Correct it.")
+    return values if name == "age" else np.where(values > 0, values, np.nan)
+
+
+def _shares(values: NDArray[np.float64], marked: NDArray[np.bool_], in_header: bool) -> NDArray[np.float64]:
+    """Purities as shares. Each cell speaks for itself; only for 1 and a little above does the column decide."""
+    bare = values[~marked]
+    has_percentages = np.sum(bare > 1) > (0 if in_header else np.sum((bare > 0) & (bare < 1)))
+    is_percentage = marked | (values >= (1 if has_percentages else LEAST_PERCENTAGE))
+    return np.where(is_percentage, values / 100, values)
