@@ -1,36 +1,92 @@
 """What kind of file this is, told from its content, and the reader for it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
 from tfcancer.readers.clinical.samples import SAMPLES, read_sample_text, read_sample_workbook
 from tfcancer.readers.columns import Layout
+from tfcancer.readers.copy_number import bin_tables, gene_tables
+from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.cosmic import COSMIC, read_cosmic
-from tfcancer.readers.copy_number.gene_calls import GENE_CALLS, GENE_MATRIX, read_gene_calls, read_gene_matrix
+from tfcancer.readers.copy_number.gene_calls import read_gene_calls, read_gene_matrix
 from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
+from tfcancer.readers.headers import first_rows, possible_headers, with_known_header, with_row_names
 from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
 from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
-from tfcancer.readers.spectra import SPECTRA, read_spectra
+from tfcancer.readers.spectra import SPECTRA, has_channels, read_spectra
 from tfcancer.readers.streams import require_within_limit
-from tfcancer.readers.tables import DELIMITERS, TextTable, cells, head
+from tfcancer.readers.tables import TextTable, head
 from tfcancer.readers.unknown import UnknownKindError as UnknownKindError
 from tfcancer.readers.vcf.reader import is_vcf, read_vcf
 
-# For each layout: the kind of data that it holds, and its reader. In order of precedence, for most tables have samples.
-READERS: dict[Layout, tuple[str, Callable[[TextTable, dict[str, int]], Reading]]] = {
-    MUTATIONS: ("mutations", read_maf),
-    COSMIC: ("segments", read_cosmic),
-    SEGMENTS: ("segments", read_segments),
-    SPECTRA: ("spectra", read_spectra),
-    GENE_CALLS: ("gene_calls", read_gene_calls),
-    GENE_MATRIX: ("gene_calls", read_gene_matrix),
-    SAMPLES: ("samples", lambda text, _: read_sample_text(text)),
-}
+Columns = dict[str, int]
+
+
+class Told(NamedTuple):
+    """What the user or a study's meta file says of a file."""
+
+    kind: str | None
+    build: Build | None
+    scale: Scale | None
+
+
+class Format(NamedTuple):
+    """A kind of table, and how to read it.
+
+    Attributes:
+        layout: its headers.
+        kinds: the kinds that an option may call it. The first is its own.
+        read: its reader.
+        fits: for headers that other tables have too, whether the first rows are of this format.
+    """
+
+    layout: Layout
+    kinds: tuple[str, ...]
+    read: Callable[[TextTable, Columns, Told], Reading]
+    fits: Callable[[TextTable, Columns], bool] = lambda text, columns: True
+
+
+def _plainly(read: Callable[[TextTable, Columns], Reading]) -> Callable[[TextTable, Columns, Told], Reading]:
+    return lambda text, columns, _: read(text, columns)
+
+
+def _gene_calls(text: TextTable, columns: Columns, told: Told) -> Reading:
+    return read_gene_calls(text, columns, vouched=bool(told.kind))
+
+
+def _gene_matrix(text: TextTable, columns: Columns, told: Told) -> Reading:
+    return read_gene_matrix(text, columns, bool(told.kind or told.scale), told.scale)
+
+
+def _is_about_samples(text: TextTable, columns: Columns) -> bool:
+    """Measurements of genes or regions have a column of samples too, but many rows for each."""
+    measured = gene_tables.GENE_MATRIX.match(text.header).keys() & {"gene", "identifier", "chromosome"}
+    names = [row[min(columns.values())] for row in first_rows(text)]
+    return not measured or len(set(names)) == len(names) > 1
+
+
+BY_GENE = ("gene_calls", "segments")
+# In order of precedence, for most tables have samples and many have genes.
+FORMATS = (
+    Format(MUTATIONS, ("mutations",), _plainly(read_maf)),
+    Format(COSMIC, ("segments",), _plainly(read_cosmic)),
+    Format(bin_tables.FREEC, ("segments",), _plainly(bin_tables.read_freec)),
+    Format(gene_tables.GENE_CALLS, BY_GENE, _gene_calls, gene_tables.lists_gene_calls),
+    Format(SEGMENTS, ("segments",), _plainly(read_segments)),
+    Format(bin_tables.BIN_MATRIX, ("segments",), _plainly(bin_tables.read_bin_matrix), bin_tables.is_bin_matrix),
+    Format(SPECTRA, ("spectra",), _plainly(read_spectra), has_channels),
+    Format(gene_tables.GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_gene_matrix),
+    Format(gene_tables.TURNED_GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_turned_gene_matrix),
+    Format(SAMPLES, ("samples",), lambda text, *_: read_sample_text(text), _is_about_samples),
+)
+# These are read when an option names their kind, even if their first rows are odd, so that the reader names the fault.
+READ_ON_TRUST = (gene_tables.GENE_CALLS, SPECTRA, SAMPLES)
 USUAL_HEADERS = {
     "chromosome": "Chromosome",
     "position": "Start_Position",
@@ -39,12 +95,31 @@ USUAL_HEADERS = {
     "start": "Start",
     "end": "End",
     "log2": "Segment_Mean (or total_cn)",
-    "channel": "MutationType",
 }
+SCALES = {"calls": Scale.CALLS, "linear": Scale.LINEAR, "log2": Scale.LOG2}
+MOST_HEADERS_SHOWN = 6
 
 
-def read_file(path: Path, kind: str | None = None, build: Build | None = None, tumours: Sequence[str] = ()) -> Reading:
-    """Read a file of any kind, or of the kind given: mutations, segments, spectra or samples."""
+def read_file(
+    path: Path,
+    kind: str | None = None,
+    build: Build | None = None,
+    tumours: Sequence[str] = (),
+    scale: str | None = None,
+) -> Reading:
+    """Read a file of any known kind.
+
+    Args:
+        path: the file.
+        kind: mutations, segments, gene_calls, rearrangements, spectra or samples, if an option says which.
+        build: its build, for the case that it does not tell.
+        tumours: the columns of a VCF that are tumours.
+        scale: for a gene matrix, `calls`, `linear` or `log2`, if a study's meta file says which.
+
+    Raises:
+        UnknownKindError: it is of no kind that tfcancer reads.
+        UserError: it is of a known kind, but cannot be read.
+    """
     require_within_limit(path)
     if path.suffix.lower() == ".xlsx" and kind in (None, "samples"):
         return read_sample_workbook(path)
@@ -56,8 +131,8 @@ def read_file(path: Path, kind: str | None = None, build: Build | None = None, t
     elif kind is None and any(line.startswith(GENE_LIST) for line in top):
         return read_panel(path)
     else:
-        layout, text = find_table(path, top, kind)
-        reading = READERS[layout][1](text, layout.match(text.header))
+        found, text, columns = _table_in(path, top, kind)
+        reading = found.read(text, columns, Told(kind, build, SCALES[scale] if scale else None))
     if reading.kind == "mutations":
         reading.drop(repeats(reading.table), "repeats another row")
     if reading.kind in ("mutations", "segments"):
@@ -66,56 +141,78 @@ def read_file(path: Path, kind: str | None = None, build: Build | None = None, t
 
 
 def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Layout, TextTable]:
-    """The line that makes the best header, and the layout that it follows."""
-    candidates = []
-    for text in _possible_headers(path, top):
-        layout = _layout_of(text.header, kind)
-        if layout is None or (layout is SAMPLES and text.delimiter == " "):
-            continue
-        found = layout.match(text.header)
-        whole, plain = not layout.lacks(found), not top[text.header_line].startswith("#")
-        candidates.append(((whole, plain, len(found), -text.header_line), layout, text))
-        # A title may pass for a header of one column, but not for one of several.
-        if whole and plain and len(text.header) > 2 and layout is not SAMPLES:
-            break
-    if not candidates:
-        raise UnknownKindError(
-            f"{path} has no header that tfcancer knows{f' for {kind}' if kind else ''}. Compare it with the formats in "
-            "docs/formats.md; a sample table needs a column `sample`."
+    """The layout that a file follows and its table, told from `top`, its first lines, alone."""
+    found, text, _ = _table_in(path, top, kind)
+    return found.layout, text
+
+
+def _table_in(path: Path, top: list[str], kind: str | None) -> tuple[Format, TextTable, Columns]:
+    best = _best_header(path, top, kind)
+    if best is None and kind and (other := _best_header(path, top, None)) and not other[0].layout.lacks(other[2]):
+        raise UserError(
+            f"{path} was given as {kind.replace('_', ' ')}, but looks like a table of {other[0].layout.kind}. Give it "
+            "without the option, or mend its header."
         )
-    _, layout, text = max(candidates, key=lambda candidate: candidate[0])
-    if lacking := layout.lacks(layout.match(text.header)):
+    if best is None:
+        raise _unknown(path, top, kind)
+    found, _, columns = best
+    if lacking := found.layout.lacks(columns):
         names = dict.fromkeys(USUAL_HEADERS.get(first := need.partition("|")[0], first) for need in lacking)
-        raise UserError(f"{path} looks like a table of {layout.kind}, but has no column {', '.join(names)}. Add it.")
-    return layout, _with_row_names(text)
+        raise UserError(
+            f"{path} looks like a table of {found.layout.kind}, but has no column {', '.join(names)}. Add it."
+        )
+    return best
 
 
-def _possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
-    for number, line in enumerate(top):
-        if not line.startswith(("##", "@")):
-            delimiters = [delimiter for delimiter in DELIMITERS if delimiter in line and delimiter != " "]
-            # Spaces part columns only where nothing else does, and never in a comment.
-            for delimiter in delimiters or ("\t" if line.startswith("#") else "\t "):
-                yield TextTable(path, top, number, delimiter, cells(line, delimiter))
+def _best_header(path: Path, top: list[str], kind: str | None) -> tuple[Format, TextTable, Columns] | None:
+    """The line that makes the best header. A whole one goes before a tool's unwritten one, and that before the rest."""
+    candidates = []
+    for text in map(with_row_names, possible_headers(path, top)):
+        if (found := _format_of(text, kind)) is None or (found.layout is SAMPLES and text.delimiter == " "):
+            continue
+        columns = found.layout.match(text.header)
+        whole, plain = not found.layout.lacks(columns), not top[text.header_line].startswith("#")
+        candidates.append(((whole, plain, len(columns), -text.header_line), (found, text, columns)))
+        # A title may pass for a header of one column, but not for one of several.
+        if whole and plain and len(text.header) > 2 and found.layout is not SAMPLES:
+            return candidates[-1][1]
+    if (headless := with_known_header(path, top)) and (found := _format_of(headless, kind)):
+        return found, headless, found.layout.match(headless.header)
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
 
-def _layout_of(header: list[str], kind: str | None) -> Layout | None:
-    layouts = [
-        layout
-        for layout, (holds, _) in READERS.items()
-        if kind in (None, holds) or (kind, holds) == ("segments", "gene_calls")
-    ]
-    matches = [(layout, layout.match(header)) for layout in layouts]
-    whole = [layout for layout, found in matches if not layout.lacks(found)]
-    meant = [layout for layout, found in matches if len(found) > 2 and any(name in found for name in layout.telltale)]
-    # A mutation table that lacks a column must not pass for a gene matrix or a sample table.
-    exact = [layout for layout in whole if "chromosome" in layout.headers]
-    return next(iter(exact + meant + whole), None)
+def _format_of(text: TextTable, kind: str | None) -> Format | None:
+    matches = [(one, one.layout.match(text.header)) for one in FORMATS if kind is None or kind in one.kinds]
+    whole = [(one, columns) for one, columns in matches if not one.layout.lacks(columns)]
+    fitting = next((one for one, columns in whole if one.fits(text, columns)), None)
+    if fitting and fitting.layout is not SAMPLES:
+        return fitting
+    # A mutation table that lacks a column must not pass for a sample table.
+    meant = (one for one, columns in matches if _is_meant(one.layout, columns, vouched=bool(kind)))
+    trusted = (one for one, _ in whole if kind and one.layout in READ_ON_TRUST)
+    return next(meant, None) or fitting or next(trusted, None)
 
 
-def _with_row_names(text: TextTable) -> TextTable:
-    """R's `write.table` gives row names a column but no header."""
-    rows = [cells(line, text.delimiter) for line in text.top[text.header_line + 1 :] if line.strip()]
-    if rows and all(len(row) == len(text.header) + 1 and row[-1] and row[0].isdecimal() for row in rows):
-        return TextTable(text.path, text.top, text.header_line, text.delimiter, ["", *text.header])
-    return text
+def _is_meant(layout: Layout, columns: Columns, vouched: bool) -> bool:
+    """Whether a table that lacks a column was meant to follow this layout. Coordinates alone show nothing."""
+    signs = columns.keys() & {*layout.telltale, *(("start", "end") if vouched and layout is SEGMENTS else ())}
+    if layout is SEGMENTS and not vouched and not columns.keys() & {"chromosome", "start", "end"}:
+        return False
+    return len(columns) > 2 and bool(signs) and bool(layout.lacks(columns))
+
+
+def _unknown(path: Path, top: list[str], kind: str | None) -> UnknownKindError:
+    tables = (text for text in possible_headers(path, top) if text.is_data(top[text.header_line].lstrip("#")))
+    header = max((text.header for text in tables if text.delimiter != " "), key=len, default=[])
+    names = [name[:30] for name in header[:MOST_HEADERS_SHOWN] if name] if len(header) > 1 else []
+    shown = (
+        f" Its table starts with {', '.join(map(repr, names))}{' and more' * (len(header) > len(names))}."
+        if names
+        else ""
+    )
+    if not SEGMENTS.match(header).keys() >= {"chromosome", "start", "end"}:
+        fix = "Compare it with the formats in docs/formats.md; a sample table needs a column `sample`."
+    else:
+        fix = "If its regions are copy-number segments, name their values `log2` or `total_cn`."
+    what = f"table of {kind.replace('_', ' ')}" if kind else "kind of file"
+    return UnknownKindError(f"{path} is no {what} that tfcancer knows.{shown} {fix}")

@@ -7,7 +7,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, STRIDE, locus
 from tfcancer.genome.liftover import lift_boundaries, lift_loci
 from tfcancer.genome.spectra import reverse_complement
-from tfcancer.readers.copy_number.segments import make_disjoint
+from tfcancer.readers.copy_number.profiles import make_disjoint
 from tfcancer.readers.reading import Reading
 
 

@@ -9,38 +9,21 @@ from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import STRIDE, X
-from tfcancer.genome.genes import find_genes, genes, middles
-from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.genome.genes import genes, middles
+from tfcancer.readers.columns import simplified
 from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
+from tfcancer.readers.copy_number.gene_tables import GENE as GENE
+from tfcancer.readers.copy_number.gene_tables import GENE_CALLS as GENE_CALLS
+from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX as GENE_MATRIX
+from tfcancer.readers.copy_number.gene_tables import VALUES, gene_rows
+from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.scales import scale_of
-from tfcancer.readers.matrices import read_matrix
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, categorical, distinct, lenient_numbers, mapped, numbers
 
-GENE = {
-    "gene": "hugo_symbol gene_symbol hgnc_symbol gene_name gene genes symbol",
-    "identifier": "entrez_gene_id entrez_id entrez locus_id gene_id ensembl_gene_id ensembl_id",
-}
-# The columns that may hold a long table's values, with the scale that each states. A laboratory's own call goes first.
-VALUES = {
-    "call": """copy_number_alteration cna cnv scna cn_call cna_call cnv_call gene_call call cn_status cnv_status
-        cna_type cnv_type gistic gistic_value gistic_call discrete_cna""",
-    "copies": """copy_number total_copy_number total_cn cn tcn tcn_em copies copy_num absolute_copy_number absolute_cn
-        gene_copy_number estimated_copy_number min_copy_number""",
-    "ratio": "fold_change fc ratio copy_ratio copy_number_ratio",
-    "log2": "log2 log2_ratio log2_copy_ratio logr log_ratio segment_mean seg_mean",
-    "event": "alteration alteration_type variant_type event status type change result",
-    "value": "value",
-}
 STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
-GENE_CALLS = Layout(
-    "gene calls",
-    {"sample": f"{SAMPLE} {PATIENT}"} | GENE | VALUES,
-    needs=("gene|identifier", "|".join(VALUES)),
-)
-GENE_MATRIX = Layout("gene matrix", GENE | {"band": "cytoband"}, needs=("gene|identifier",))
 # Scales are judged on this many samples.
 MOST_SAMPLES_JUDGED = 100
 # No tumour has lost both copies of so many genes that a laboratory would list more.
@@ -102,13 +85,21 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     return reading
 
 
-def read_gene_matrix(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
-    """Read a matrix with a column for each tumour, such as GISTIC's. The arguments are as for `read_gene_calls`.
+def read_gene_matrix(
+    text: TextTable, columns: dict[str, int], vouched: bool = False, stated: Scale | None = None
+) -> Reading:
+    """Read a matrix with a column for each tumour, such as GISTIC's, or with a row for each.
 
-    Each cell is kept or counted as dropped, as if it were a row of a long table.
+    Each cell is kept or counted as dropped, like a row of a long table.
+
+    Args:
+        text: the table.
+        columns: its columns, as `GENE_MATRIX` or `TURNED_GENE_MATRIX` matches them.
+        vouched: whether the user said that it holds copy number.
+        stated: its scale, if a study's meta file gives it.
     """
     reading = Reading(text.path, "gene_calls", "gene matrix")
-    keys = {name: place for name, place in columns.items() if name in GENE}
+    keys = {name: place for name, place in columns.items() if name in (*GENE, "sample")}
     words: set[str] = set()
 
     def numbers_or_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
@@ -117,17 +108,30 @@ def read_gene_matrix(text: TextTable, columns: dict[str, int], vouched: bool = F
             return _from_words(column, path, name, len(text.header) - len(columns))
         return numbers(column, path, name) if np.isnan(values).any() else values
 
-    cells, reading.samples, values = read_matrix(text, keys, columns.values(), numbers_or_words)
-    gene, blank = _genes(text.path, cells, {name: text.header[place] for name, place in keys.items()})
-    if unknown := int(np.sum((gene < 0) & ~blank)) * len(values):
+    cells, names, values = read_matrix(text, keys, columns.values(), numbers_or_words)
+    # Spreadsheets leave blank rows.
+    filled = np.any([mapped(column, bool, bool) for column in cells.values()], axis=0) | ~np.isnan(values).all(axis=0)
+    if not filled.all():
+        cells, values = {name: column.filter(filled) for name, column in cells.items()}, values[:, filled]
+    if "sample" in keys:
+        if len(reading._named(cells["sample"], values.shape[1]).categories) < values.shape[1]:
+            raise UserError(f"{text.path} has several rows for one sample. Keep one for each.")
+        gene, values = gene_rows(names), values.T
+    else:
+        reading.samples, (gene, _) = (
+            names,
+            _genes(text.path, cells, {name: text.header[place] for name, place in keys.items()}),
+        )
+    if unknown := int(np.sum(gene < 0)) * len(values):
         reading.dropped["not a known gene on 1 to 22 or X"] += unknown
     rows = np.flatnonzero(gene >= 0)
     rows = rows[np.argsort(middles(genes())[gene[rows]], kind="stable")]
     gene, values, loci = gene[rows], values[:, rows], middles(genes())[gene[rows]]
     _require_finite(text.path, values)
 
-    gistic = "band" in columns or "locusid" in map(simplified, text.header[:3])
-    stated = Scale.LINEAR if gistic and simplified(text.header[0]) == "genesymbol" else None
+    first = list(map(simplified, text.header[:3]))
+    gistic = first[0] == "genesymbol" and ("cytoband" in first or "locusid" in first)
+    stated = stated or (Scale.LINEAR if gistic else None)
     judged = values[:: len(values) // MOST_SAMPLES_JUDGED + 1]
     scale = Scale.WORDS if words else scale_of(text.path, judged, loci, stated, vouched or bool(stated), wide=True)
     reading.scale = scale.value
@@ -136,11 +140,6 @@ def read_gene_matrix(text: TextTable, columns: dict[str, int], vouched: bool = F
     sample, column = np.nonzero(_events(reading, values, calls, whole[:, None]))
     _set_calls(reading, sample, gene[column], calls[sample, column])
     return reading
-
-
-def gene_rows(names: list[str]) -> NDArray[np.int64]:
-    """The row of `genes` for each symbol or id, or -1. GISTIC adds `|chr1` to a name, and Ensembl a version."""
-    return find_genes(name.partition("." if name.startswith("ENSG") else "|")[0] for name in names)
 
 
 def _genes(path: Path, cells: dict[str, Any], headers: dict[str, str]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
@@ -167,7 +166,9 @@ def _value_column(cells: dict[str, Any]) -> str:
 
 
 def _has_words(column: Any) -> bool:
-    return any(call_named(text) is not None for text in distinct(column)[0])
+    """Whether most of the filled cells are words for calls."""
+    votes = mapped(column, lambda text: (text.lower() not in MISSING) * (-1 if call_named(text) is None else 1), int)
+    return bool(votes.sum() > 0)
 
 
 def _from_words(column: Any, path: Path, name: str, samples: int) -> NDArray[np.float64]:

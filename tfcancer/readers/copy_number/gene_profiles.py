@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfcancer.genome.chromosomes import REACH, STRIDE
 from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.copy_number.calls import Scale, log2_ratios
-from tfcancer.readers.copy_number.segments import set_segments
+from tfcancer.readers.copy_number.profiles import set_segments
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 

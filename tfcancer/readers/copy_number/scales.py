@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfcancer.errors import UserError
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale
 from tfcancer.readers.unknown import UnknownKindError
 
@@ -58,16 +59,22 @@ def scale_of(
         return stated or Scale.CALLS
     level, signed = float(np.median(known)), bool(known.min() < 0)
     like_calls = bool(np.isin(known, CALL_VALUES).all())
+    named = bool(COPY_NUMBER_NAME.search(name))
+    agree, noise = (False, 0.0) if like_calls else _neighbours(values, loci)
+    if stated is not Scale.COPIES:
+        if OTHER_DATA_NAME.search(name) and not named:
+            raise _not_copy_number(path, "its name says that it holds other data")
+        if noise > MOST_NOISE and not agree:
+            raise _not_copy_number(path, "neighbouring genes disagree, as in expression", advise=False)
     if stated and stated is not Scale.LINEAR:
         # "Copy number" also heads columns of calls and of log2 ratios.
         if stated is Scale.COPIES and (known <= -1).any() and like_calls:
             return Scale.CALLS
-        if stated is not Scale.LOG2 and np.mean((known < 0) & (known > -1)) > 0.1:
+        if stated in (Scale.COPIES, Scale.RATIO) and np.mean((known < 0) & (known > -1)) > 0.1:
             return Scale.LOG2
+        if stated is Scale.CALLS and not like_calls:
+            raise UserError(f"{path} is said to hold calls from -2 to 2, but has other values. Mend its meta file.")
         return stated
-    named = bool(COPY_NUMBER_NAME.search(name))
-    if OTHER_DATA_NAME.search(name) and not named:
-        raise _not_copy_number(path, "its name says that it holds other data")
     vouched = vouched or named
     like_copies = not signed and USUAL_COPIES[0] <= level <= USUAL_COPIES[1] and np.mean(known > 0) > 0.9
     if like_calls and not (wide and like_copies and len(known) > MOST_LISTED_CALLS):
@@ -76,12 +83,9 @@ def scale_of(
             return Scale.CALLS
         raise _not_copy_number(path, "its values may as well count mutations")
 
-    agree, noise = _neighbours(values, loci)
     whole = bool((known == np.round(known)).all())
     if not (vouched or agree or (like_copies and whole and np.mean(known == level) > 0.4)):
-        raise _not_copy_number(path, "neither its name, its header nor its values show that they are")
-    if noise > MOST_NOISE and not agree:
-        raise _not_copy_number(path, "neighbouring genes disagree, as in expression", advise=False)
+        raise _not_copy_number(path, "nothing in its name, header or values shows it")
     if like_copies or (not signed and not wide and level > USUAL_COPIES[0]):
         return Scale.COPIES
     if not signed and len(known) > MOST_LISTED_CALLS and MOST_OFFSET < level < USUAL_COPIES[0]:
@@ -105,5 +109,5 @@ def _neighbours(values: NDArray[Any], loci: NDArray[np.int64]) -> tuple[bool, fl
 
 
 def _not_copy_number(path: Path, reason: str, advise: bool = True) -> UnknownKindError:
-    fix = "If they are, put `cna` in the file's name; else leave" if advise else "Leave"
-    return UnknownKindError(f"{path} has values by gene that are not read as copy number: {reason}. {fix} it out.")
+    fix = ", or put `cna` in its name if it does hold copy number" if advise else ""
+    return UnknownKindError(f"{path} has values by gene, but not copy number: {reason}. Leave it out{fix}.")

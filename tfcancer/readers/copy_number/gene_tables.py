@@ -1,0 +1,145 @@
+"""The shapes in which copy number by gene comes, and how to tell them from other tables of genes."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tfcancer.genome.genes import DATA, find_genes
+from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.calls import call_named
+from tfcancer.readers.copy_number.scales import COPY_NUMBER_NAME
+from tfcancer.readers.copy_number.segments import PLACE, SEGMENTS
+from tfcancer.readers.headers import first_rows
+from tfcancer.readers.tables import TextTable
+from tfcancer.readers.values import MISSING, lenient_numbers
+
+GENE = {
+    "gene": "hugo_symbol gene_symbol hgnc_symbol gene_name gene genes symbol",
+    "identifier": "entrez_gene_id entrez_id entrez locus_id gene_id ensembl_gene_id ensembl_id",
+}
+# The columns that may hold a long table's values. A laboratory's own call goes before its numbers.
+VALUES = {
+    "call": """copy_number_alteration cna cnv scna cn_call cna_call cnv_call gene_call call cn_status cnv_status
+        cna_type cnv_type gistic gistic_value gistic_call discrete_cna""",
+    "copies": """copy_number total_copy_number total_cn cn tcn tcn_em copies copy_num absolute_copy_number absolute_cn
+        gene_copy_number estimated_copy_number min_copy_number""",
+    "ratio": "fold_change fc ratio copy_ratio copy_number_ratio",
+    "log2": "log2 log2_ratio log2_copy_ratio logr log_ratio segment_mean seg_mean",
+    "event": "alteration alteration_type variant_type event status type change result",
+    "value": "value",
+}
+SAMPLE_COLUMN = {"sample": f"{SAMPLE} {PATIENT}"}
+GENE_CALLS = Layout("gene calls", SAMPLE_COLUMN | GENE | VALUES, needs=("gene|identifier", "|".join(VALUES)))
+GENE_MATRIX = Layout(
+    "gene matrix",
+    GENE | PLACE | {"band": "cytoband", "strand": "strand", "description": "description gene_description"},
+    needs=("gene|identifier",),
+)
+TURNED_GENE_MATRIX = Layout("gene matrix", SAMPLE_COLUMN, needs=("sample",))
+
+# Columns of expression, and of summaries over a cohort.
+OTHER_DATA = {"tpm", "fpkm", "rpkm", "basemean", "logcpm", "aveexpr", "expression", "zscore", "freq", "frequency"}
+# Both differential expression and a few callers of copy number have these.
+STATISTICS = {"pvalue", "pval", "padj", "adjpval", "fdr", "qvalue"}
+MEASURES = {"length", "depth", "coverage", "meancoverage", "count", "counts", "score", "weight", "probes", "exon"}
+# No gene is longer.
+LONGEST_GENE = 2_500_000
+# A table's first rows may have a few odd cells.
+MOST = 0.8
+# A matrix is judged by this many columns.
+MOST_COLUMNS_JUDGED = 50
+
+
+def gene_rows(names: Sequence[str]) -> NDArray[np.int64]:
+    """The row of `genes` for each symbol, Entrez id or Ensembl id, or -1.
+
+    What tools append is ignored: GISTIC's `|chr1`, DepMap's ` (7157)` and Ensembl's version.
+    """
+    names = [name.partition("." if name.startswith("ENSG") else "|")[0].partition(" (")[0] for name in names]
+    rows = find_genes(names)
+    for place in np.flatnonzero(rows < 0):
+        if (digits := names[place].removesuffix(".0")).isdecimal():
+            rows[place] = _rows_by_entrez_id().get(digits, -1)
+    return rows
+
+
+@cache
+def _rows_by_entrez_id() -> dict[str, int]:
+    table = pd.read_parquet(DATA / "entrez.parquet")
+    return dict(zip(map(str, table.entrez), table.gene.tolist(), strict=True))
+
+
+def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
+    """Whether a table that matches `GENE_CALLS` has a gene's call or copy number in each row."""
+    rows, headers = first_rows(text), set(map(simplified, text.header))
+    if headers & OTHER_DATA or not _rows_are_genes(text, columns, rows):
+        return False
+    given = {name: _filled(rows, columns[name]) for name in VALUES if name in columns}
+    if any(cells and _share_of_words(cells) >= MOST for cells in given.values()):
+        return True
+    # A column such as `type` says nothing by its name, so only its words count.
+    given.pop("event", None)
+    if headers & STATISTICS and not (
+        given.keys() & {"call", "copies"} or COPY_NUMBER_NAME.search(text.path.name.lower())
+    ):
+        return False
+    return any(not cells or _share_of_numbers(cells) >= MOST for cells in given.values())
+
+
+def is_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
+    """Whether each further column of a table that matches `GENE_MATRIX` may be a tumour's."""
+    places = [place for place, name in enumerate(text.header) if name and place not in columns.values()]
+    names = {simplified(text.header[place]) for place in places[:MOST_COLUMNS_JUDGED]}
+    if names & (
+        OTHER_DATA | STATISTICS | MEASURES | set(SAMPLE_COLUMN["sample"].replace("_", "").split()) - {"tumor", "tumour"}
+    ):
+        return False
+    return _hold_values(first_rows(text), places)
+
+
+def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
+    """Whether a table has a row for each sample and a column for each gene."""
+    places = [place for place in range(len(text.header)) if place != columns["sample"]][:MOST_COLUMNS_JUDGED]
+    if len(places) < 2 or not _hold_values(first_rows(text), places):
+        return False
+    return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= MOST)
+
+
+def _rows_are_genes(text: TextTable, columns: dict[str, int], rows: list[list[str]]) -> bool:
+    """Segments and bins often name the genes that they hold."""
+    place = SEGMENTS.match(text.header)
+    gene = min(columns[name] for name in GENE if name in columns)
+    if SEGMENTS.lacks(place) or gene < place["chromosome"]:
+        return True
+    names = [(row[columns["sample"]] if "sample" in columns else "", row[gene]) for row in rows]
+    start, end = (
+        lenient_numbers(pa.array([row[place[edge]] for row in rows], pa.string()), True) for edge in ("start", "end")
+    )
+    if not rows or len(set(names)) < len(names) or (end - start > LONGEST_GENE).any() or "weight" in text.header:
+        return False
+    return bool(np.mean(gene_rows([name for _, name in names]) >= 0) >= 1 - MOST) and not any(
+        "," in name for _, name in names
+    )
+
+
+def _hold_values(rows: list[list[str]], places: list[int]) -> bool:
+    columns = (_filled(rows, place) for place in places[:MOST_COLUMNS_JUDGED])
+    return bool(places) and all(
+        not cells or _share_of_numbers(cells) + _share_of_words(cells) >= 0.5 for cells in columns
+    )
+
+
+def _filled(rows: list[list[str]], place: int) -> list[str]:
+    return [row[place] for row in rows if row[place].lower() not in MISSING]
+
+
+def _share_of_words(cells: list[str]) -> float:
+    return float(np.mean([call_named(cell) is not None for cell in cells]))
+
+
+def _share_of_numbers(cells: list[str]) -> float:
+    return float(np.mean(~np.isnan(lenient_numbers(pa.array(cells, pa.string())))))
