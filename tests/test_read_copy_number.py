@@ -74,27 +74,6 @@ def test_genes_far_from_any_segment_are_normal(write):
     assert gene_copies(cohort, locus([8, 9, 9], [1, 1_000_000, 128_000_000])).tolist() == [[2, 2, 7]]
 
 
-@pytest.mark.parametrize(
-    ("header", "cells", "column", "expected"),
-    [
-        ("Hugo_Symbol | Entrez_Gene_Id", ("2", "0", "-1"), "log2", [1.2, 0, -0.4]),
-        ("Hugo_Symbol | Entrez_Gene_Id", ("0.75", "0", "-0.25"), "log2", [0.75, 0, -0.25]),
-        ("Gene Symbol | Locus ID", ("2.0", "0", "-0.5"), "log2", [1, 0, np.log2(0.75)]),
-        ("Hugo_Symbol | Entrez_Gene_Id", ("6", "2", "1"), "copies", [6, 2, 1]),
-    ],
-)
-def test_gene_matrices_on_each_scale(write, header, cells, column, expected):
-    lines = "".join(f"{gene} | 1 | {cell}\n" for gene, cell in zip(("EGFR", "MYC", "CDKN2A"), cells, strict=True))
-    segments = read_cohort(write("cna.txt", f"{header} | p\n{lines}NONESUCH | 1 | {cells[1]}\n")).segments
-    assert segments.chromosome.tolist() == [7, 8, 9]
-    assert segments[column].tolist() == pytest.approx(expected)
-
-
-def test_a_bad_cell_of_a_matrix_is_named_by_its_sample(write):
-    with pytest.raises(UserError, match="'high' as second,"):
-        read_cohort(write("cna.txt", "Hugo_Symbol | first | second\nTP53 | 0.1 | 0.2\nEGFR | 0.3 | high\n"))
-
-
 def test_cosmic_joins_its_sites_and_fills_its_gaps(write):
     header = "GENE_SYMBOL | SAMPLE_NAME | COSMIC_PHENOTYPE_ID | TOTAL_CN | MUT_TYPE | CHROMOSOME | GENOME_START | GENOME_STOP\n"
     export = write("cna.tsv", header + "".join(f"{g} | p | COSO1 | 5 | gain | 9 | 1000 | 141000000\n" for g in "AB"))

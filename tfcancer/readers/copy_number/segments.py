@@ -181,7 +181,7 @@ def _by_their_values(reading: Reading, binned: bool) -> tuple[NDArray[Any], NDAr
     if has_log2 == has_copies or known.sum() < FEWEST_TO_JUDGE_SCALE:
         return log2, copies
     values = values[known]
-    level = np.average(np.clip(values, -2, 8), weights=abs(table.end - table.start).to_numpy()[known] + 1)
+    level = np.average(np.clip(values, -2, 6), weights=abs(table.end - table.start).to_numpy()[known] + 1)
     signed = bool(np.mean(values < 0) > 0.02)
     if has_log2 and (level > MOST_COPIES_LEVEL or (binned and level >= LEAST_COPIES_LEVEL)):
         raise _read_depth(reading.path)
