@@ -8,8 +8,10 @@ those of derive_annotation.py, and give Ensembl's transcripts on GRCh37.
 """
 
 import sys
+from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from derive_annotation import NUMBERS, OUT, gene_of_transcripts, save, transcript_parts
 
@@ -50,6 +52,26 @@ def ensembl_exons(wheel: Path, source: Path) -> pd.DataFrame:
     return table[table.length % 3 == 0].dropna(subset="gene")
 
 
+def codon_loci(exons: pd.DataFrame) -> list[tuple[int, ...]]:
+    """The three loci of each codon of one transcript."""
+    bases = [np.arange(exon.start, exon.end + 1)[:: 1 if exon.forward else -1] for exon in exons.itertuples()]
+    return list(map(tuple, np.concatenate(bases).reshape(-1, 3).tolist()))
+
+
+def other_numberings(main_exons: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The runs of codons that another transcript shares with the main one under other numbers, the longest's first."""
+    mains, runs = main_exons.groupby("gene"), []
+    for gene, exons in others.sort_values(["length", "cds_start"], ascending=[False, True]).groupby("gene"):
+        numbers = {codon: number for number, codon in enumerate(codon_loci(mains.get_group(gene)), 1)}
+        for _, transcript in exons.groupby("transcript", sort=False):
+            shifts = [(own, numbers.get(codon, own) - own) for own, codon in enumerate(codon_loci(transcript), 1)]
+            for shift, run in groupby(shifts, key=lambda pair: pair[1]):
+                if shift:
+                    codons = [own for own, _ in run]
+                    runs.append((gene, codons[0], codons[-1], shift))
+    return pd.DataFrame(runs, columns=["gene", "first", "last", "shift"]).drop_duplicates()
+
+
 def main(reference: Path, wheel: Path, source: Path) -> None:
     mane, ensembl = mane_exons(reference / "mane_coding_exons.grch37.tsv.gz"), ensembl_exons(wheel, source)
     known = set(genes().symbol) | set(" ".join(genes().aliases).split())
@@ -67,6 +89,7 @@ def main(reference: Path, wheel: Path, source: Path) -> None:
     proteins = pd.read_csv(reference / "cancer_gene_proteins.tsv.gz", sep="\t")
     proteins["gene"] = proteins.transcript.map(mane.groupby("transcript").gene.first())
     save(proteins.dropna(subset="gene").sort_values("gene")[["gene", "protein"]], "proteins")
+    save(other_numberings(mane, ensembl[ensembl.gene.isin(proteins.gene)]), "other_numberings")
 
 
 if __name__ == "__main__":

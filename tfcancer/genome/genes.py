@@ -62,14 +62,22 @@ def in_territory(loci: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 def find_genes(names: Iterable[str]) -> NDArray[np.int64]:
     """The row of `genes` for each symbol (current, former or everyday) or Ensembl id, or -1."""
-    rows = _rows_by_name()
-    return np.array([rows.get(name.upper(), -1) for name in names], np.int64)
+    return np.array(list(map(_row_of, names)), np.int64)
+
+
+def symbol_of(name: str) -> str:
+    """The symbol in `genes` for a name that `find_genes` knows, and an empty text for any other."""
+    return _symbols()[_row_of(name)]
 
 
 def symbols_of(names: Iterable[str]) -> list[str]:
-    """The symbol in `genes` for each name that `find_genes` knows, and an empty text for any other."""
-    symbols = _symbols()
-    return [symbols[row] for row in find_genes(names)]
+    """`symbol_of` for each name."""
+    return list(map(symbol_of, names))
+
+
+def _row_of(name: str) -> int:
+    # An Ensembl id may end in its version.
+    return _rows_by_name().get(name.partition(".")[0] if name.startswith("ENSG") else name.upper(), -1)
 
 
 @cache

@@ -1,0 +1,118 @@
+"""What a laboratory says of one gene, in words: a mutation, a copy number, a rearrangement, or that it found nothing."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tfcancer.readers.clinical.fusions import fusion_genes
+from tfcancer.readers.clinical.hgvs import Change, parse_change
+from tfcancer.readers.copy_number.calls import Scale, call_named, calls_of
+
+NEGATIVE = re.compile(
+    r"\b(wild[ _-]?type|wt|neg(ative)?( for)?|(not|non?)[ _-]?(detected|found|identified|seen|present)|un(detect|mutat"
+    r"|amplifi|alter)ed|not|non?(?!.?(frameshift|synonymous|stop))|none|nil|never|without|absent|absence of|lacks?|intact"
+    r"|retained|normal|nd|false)\b",
+    re.IGNORECASE,
+)
+NO_RESULT = re.compile(r"\b(pending|fail(ed)?|indeterminate|inconclusive|insufficient|qns|untested)\b", re.IGNORECASE)
+INHERITED = re.compile(r"\b(germ[ -]?line|inherited)\b", re.IGNORECASE)
+REARRANGED = re.compile(r"::|--|\b(fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|intragenic)\b", re.IGNORECASE)
+MUTATED = re.compile(r"\b(mut(ations?|ated|ant)?|variants?)\b", re.IGNORECASE)
+# What reports add to an alteration without changing what it is.
+REMARKS = re.compile(
+    r"\b(N[MP]_|ENS[TP])\d+(\.\d+)?:?|\b(V?AF|MAF)\W{0,3}[\d.]+ ?%?|(?<![\w.])[\d.]+ ?%|\b(somatic|(likely )?(pathogenic"
+    r"|oncogenic)|vus|(sub)?clonal|hotspot|activating|inactivating|detected|present|positive|gene|point)\b",
+    re.IGNORECASE,
+)
+COPIES = re.compile(r"(\d{1,4}(?:\.\d+)?) ?copies|\b(?:copy number|copies|cn)\W{0,3}(\d{1,4}(?:\.\d+)?)", re.IGNORECASE)
+FOLD = re.compile(r"[\d.]+[ -]?(fold|x)\b|\bfold[ -]change\W{0,3}[\d.]+", re.IGNORECASE)
+DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2217": "*", "\u2237": "::"})
+# No alteration takes more to spell, and patterns stay quick below it.
+LONGEST_TEXT = 400
+
+
+class Finding(NamedTuple):
+    """One result for a gene. Just one of `change`, `call`, `partner` and `left_out` is set.
+
+    Attributes:
+        change: a mutation.
+        call: a gene call, from -2 to 2 and never 0.
+        partner: for a rearrangement, the gene at its 3' end, or an empty text.
+        left_out: why it is no somatic alteration.
+    """
+
+    gene: str
+    change: Change | None = None
+    call: int = 0
+    partner: str | None = None
+    left_out: str = ""
+
+
+def reason_to_leave_out(text: str) -> str:
+    """Why a result with these words is no somatic alteration, or an empty text."""
+    reasons = {NO_RESULT: "no result", NEGATIVE: "a negative result", INHERITED: "not somatic"}
+    return next((reason for pattern, reason in reasons.items() if pattern.search(text)), "")
+
+
+def understand(gene: str, text: str) -> Finding | None:
+    """Understand what is said of a gene.
+
+    Args:
+        gene: a symbol of `genes`.
+        text: such as "p.G12D", "c.35G>A (p.Gly12Asp)", "mutated", "amplification", "EML4-ALK fusion" or "wild type".
+
+    Returns:
+        None for a text that says anything else.
+    """
+    if len(text) > LONGEST_TEXT:
+        return None
+    text = text.translate(DASHES)
+    if reason := reason_to_leave_out(text):
+        return Finding(gene, left_out=reason)
+    words = " ".join(REMARKS.sub(" ", text).split())
+    words = re.sub(r"\(\W*\)", "", words).strip(" :,.")
+    # "HER2 positive" and "PD-L1 50%" are a stain's results as often as a sequencer's.
+    if not words and re.search("positive|%", text, re.IGNORECASE):
+        return None
+    if REARRANGED.search(words) or (gene, words.upper()) == ("EGFR", "VIII"):
+        return rearrangement_of(gene, words)
+    if not MUTATED.search(words) and (call := _call(words)) is not None:
+        return Finding(gene, call=call) if call else Finding(gene, left_out="a negative result")
+    change = _mutation(gene, MUTATED.sub(" ", words))
+    return Finding(gene, change) if change else rearrangement_of(gene, words)
+
+
+def rearrangement_of(gene: str, words: str) -> Finding | None:
+    """A gene's rearrangement, from words that may name its partner or both genes."""
+    rest = re.sub(r"\b(with|to|viii)\b", " ", REARRANGED.sub(lambda word: word[0] * (not word[1]), words), flags=re.I)
+    if not rest.strip(" -"):
+        return Finding(gene, partner="")
+    if not (pair := fusion_genes(rest, strict=bool(not REARRANGED.search(words)))):
+        return None
+    if gene in pair and (all(pair) or REARRANGED.search(words)):
+        return Finding(pair[0] or pair[1], partner=pair[1] if pair[0] else "")
+    return Finding(gene, partner=pair[0]) if not pair[1] and REARRANGED.search(words) else None
+
+
+def _call(words: str) -> int | None:
+    """The laboratory's own word goes before a number of copies."""
+    rest = FOLD.sub("", COPIES.sub("", words))
+    if re.search(r"\w", rest):
+        return call_named(rest)
+    copies = COPIES.search(words)
+    return int(calls_of(np.array([float(copies[1] or copies[2])]), Scale.COPIES)[0]) if copies else None
+
+
+def _mutation(gene: str, words: str) -> Change | None:
+    """Of several spellings of one mutation, such as "exon 2 c.35G>A (p.G12D)", the one that says most."""
+    if whole := parse_change(gene, words):
+        return whole
+    # Words such as "exon 19 deletion" stay together, and each spelling with a number stands alone.
+    parts = re.findall(r"[^\s:|()]*\d[^\s:|()]*|[^\s:|()]+", re.sub(r"\bp\. ?\(([^()]*)\)", r"p.\1", words))
+    spelled = [part.strip(",;") for part in parts if re.search(r"\d", part) and not re.fullmatch(r"(?i)(ex(on)?)?\d+,?", part)]
+    rest = " ".join(part for part in parts if part.strip(",;") not in spelled).strip(",; ")
+    changes = [change for part in (*spelled, rest) if (change := parse_change(gene, part))]
+    if len(changes) <= len(spelled) or len({(one.codon, one.new) for one in changes if one.residues}) > 1:
+        return None
+    return max(changes, key=lambda one: (bool(one.residues), bool(one.codon or one.promoter), not one.typical))

@@ -1,0 +1,183 @@
+"""Mutations without coordinates: a table of genes with their protein changes, or of genes that are said to be mutated."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tfcancer.cohort.tables import CONSEQUENCES, PROTEIN_CHANGE_COLUMNS
+from tfcancer.errors import UserError
+from tfcancer.genome.genes import TERT_PROMOTER, symbol_of
+from tfcancer.readers.clinical.codons import Placed, place
+from tfcancer.readers.clinical.findings import Finding, reason_to_leave_out, understand
+from tfcancer.readers.clinical.hgvs import Change
+from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.gene_calls import GENE, GENE_CALLS, read_gene_calls
+from tfcancer.readers.mutations.consequences import CODES, severity
+from tfcancer.readers.mutations.variants import passes
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.tables import TextTable
+from tfcancer.readers.values import MISSING, distinct
+
+HEADERS = {
+    "sample": f"{SAMPLE} {PATIENT}",
+    "gene": GENE["gene"],
+    "change": """hgvsp_short protein_change hgvsp hgvs_protein hgvs_protein_change amino_acid_change aa_change
+        aa_mutation mutation_aa protein_effect protein_alteration protein_variant p_dot p_dot_notation p_change""",
+    # In these a laboratory may also list amplifications, fusions and negative results.
+    "alteration": "alteration alterations variant mutation genomic_alteration finding",
+    "cdna": "hgvsc hgvs_coding cdna_change cds_change coding_change cds_mutation mutation_cds cds_effect c_dot cdna",
+    "count": "mutations mutation_count n_mutations num_mutations mutated",
+    "consequence": "variant_classification consequence mutation_type effect alteration_type variant_type type",
+    "status": "mutation_status somatic_status origin",
+    "result": "result status call detected",
+    "filter": "filter",
+}
+PROTEIN_CHANGES = Layout("protein changes", HEADERS, needs=("gene", "change|alteration|cdna|count"))
+# Any table of genes would match this, so it is tried only on a file that is said to hold mutations.
+MUTATED_GENES = Layout("mutated genes", HEADERS, needs=("gene",))
+UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
+MOST_EXAMPLES = 3
+
+
+def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
+    """Read a table with a row for each alteration of a gene. Its gene calls and fusions become companions.
+
+    Args:
+        text: the table.
+        columns: its columns, as `PROTEIN_CHANGES` matches them.
+    """
+    as_calls = GENE_CALLS.match(text.header)
+    if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "status", "result"}:
+        _require_only_genes(text, columns)
+    cells = text.read(columns)
+    # Blank rows, and the repeated headers of joined files, are not rows of data.
+    texts = {name: distinct(column) for name, column in cells.items()}
+    filled = np.any([np.array(list(map(bool, words)), bool)[codes] for words, codes in texts.values()], axis=0)
+    genes, codes = texts["gene"]
+    kept = filled & np.array([gene != text.header[columns["gene"]] for gene in genes], bool)[codes]
+    reading = protein_changes_from(text.path, {name: column.filter(kept) for name, column in cells.items()})
+    if kept.any() and reading.dropped[UNKNOWN_GENE] == kept.sum():
+        raise UserError(f"{text.path} names no known gene (one is {genes[0][:40]!r}). It needs gene symbols.")
+    only_calls = reading.table.empty and [other.kind for other in reading.companions] == ["gene_calls"]
+    if only_calls and not GENE_CALLS.lacks(as_calls) and not columns.keys() & {"change", "cdna"}:
+        return read_gene_calls(text, as_calls)
+    return reading
+
+
+def _require_only_genes(text: TextTable, columns: dict[str, int]) -> None:
+    """Another column may say that a gene is amplified, or unchanged, and not mutated."""
+    known = {*columns.values(), *(place for name, place in GENE_CALLS.match(text.header).items() if name in GENE)}
+    if others := [name for place, name in enumerate(text.header) if name and place not in known]:
+        raise UserError(
+            f"{text.path} has genes, but neither positions nor protein changes, and its column {others[0][:40]!r} is not "
+            "understood. Name the column of changes Protein_Change, or keep only the mutated genes and their samples."
+        )
+
+
+def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
+    """Read mutations from columns of text, such as the rows of a MAF that have no position.
+
+    Args:
+        path: the file that they came from.
+        cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed.
+    """
+    reading = Reading(path, "protein_changes", "protein changes")
+    owners = reading._named(cells.get("sample"), len(cells["gene"]))
+    said = pa.table({name: column for name, column in cells.items() if name != "sample"}).to_pandas()
+    codes = said.groupby(list(said), sort=False).ngroup().to_numpy()
+    rows = [{name: cell.strip() for name, cell in row.items()} for row in said.drop_duplicates().to_dict("records")]
+    findings = [_finding(path, row) for row in rows]
+    add_findings(reading, owners, findings, codes)
+    return reading
+
+
+def _finding(path: Path, row: dict[str, str]) -> Finding:
+    promoter = simplified(row["gene"]) == simplified(TERT_PROMOTER)
+    if not (gene := "TERT" if promoter else symbol_of(row["gene"])):
+        return Finding("", left_out=UNKNOWN_GENE)
+    if reason := _verdict(path, row):
+        return Finding(gene, left_out=reason)
+    kind = row.get("consequence", "")
+    consequence = kind if kind in CONSEQUENCES else CONSEQUENCES[CODES[severity(kind)]]
+    names = [name for name in ("change", "alteration", "cdna") if row.get(name, "").lower() not in (*MISSING, "p.?")]
+    names += [name for name in ("change", "alteration") if row.get(name, "").lower() == "none"]
+    # cBioPortal keeps no upstream mutation but those of the TERT promoter.
+    promoter |= gene == "TERT" and bool(re.search("5.?flank|upstream|promoter", kind, re.IGNORECASE))
+    understood = (understand(gene, "promoter " * promoter + row[name]) or understand(gene, row[name]) for name in names)
+    found = next(filter(None, understood), None)
+    if not found and promoter:
+        found = understand(gene, "promoter")
+    if not found or found.change == Change():
+        found = _by_kind(path, gene, row, consequence, [row[name] for name in names] * (not found))
+    if found.change and consequence != "unknown" and not found.change.promoter:
+        return found._replace(change=found.change._replace(consequence=consequence, bases=None))
+    return found
+
+
+def _verdict(path: Path, row: dict[str, str]) -> str:
+    """Why a row's other columns rule it out, or an empty text."""
+    if not passes(row.get("filter", "")):
+        return "failed the caller's filters"
+    if row.get("status", "").lower() == "loh":
+        return "not somatic"
+    count = row.get("count", "1").lower()
+    if count in MISSING or re.fullmatch(r"0+([.,]0*)?", count):
+        return "a negative result"
+    if re.fullmatch(r"-?[\d.,]+", count) and not re.fullmatch(r"\d+([.,]0*)?", count):
+        raise UserError(f"{path} has {count[:40]!r} as a gene's number of mutations. Give whole numbers from 0.")
+    return reason_to_leave_out(" ".join(row.get(name, "") for name in ("status", "result", "count")))
+
+
+def _by_kind(path: Path, gene: str, row: dict[str, str], consequence: str, unread: list[str]) -> Finding:
+    """A row that spells out no change counts for its gene, if anything says that the gene is mutated."""
+    if consequence != "unknown":
+        return Finding(gene, Change())
+    for name in ("consequence", "result", "count"):
+        if row.get(name) and (found := understand(gene, row[name])):
+            return found
+    if unread and (row.get("alteration") in unread or not re.search(r"\d|del|ins|dup|fs", unread[0])):
+        raise UserError(
+            f"{path} has {unread[0][:40]!r} for {row['gene']}, which is not understood. Write a change such as G12D, "
+            "`mutated`, `amplification`, `deletion`, `fusion` or `wild type`."
+        )
+    if not unread and row.get("result", "").lower() not in (*MISSING, "yes", "true", "positive", "somatic", "1"):
+        raise UserError(f"{path} has {row['result'][:40]!r} as the result for {row['gene']}. Write mutated or wild type.")
+    if row.get("alteration") == "" and not row.keys() & {"change", "cdna", "count"}:
+        return Finding(gene, left_out="no result")
+    return Finding(gene, Change())
+
+
+def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Finding], codes: Any) -> None:
+    """Fill a reading of protein changes, and give it companions for any gene calls and rearrangements.
+
+    Args:
+        reading: an empty reading that has its samples.
+        owners: each row's sample.
+        findings: the distinct findings.
+        codes: each row's place in `findings`.
+    """
+    placed = [place(one.gene, one.change) if one.change else Placed("", "unknown") for one in findings]
+    facts = pd.DataFrame(findings, columns=Finding._fields).drop(columns="change")
+    facts = facts.join(pd.DataFrame(placed, columns=Placed._fields))
+    facts["mutated"] = np.array([one.change is not None for one in findings], bool)
+    table = facts.iloc[codes].reset_index(drop=True).assign(sample=owners)
+    reading.dropped.update(table.left_out[table.left_out != ""].value_counts().to_dict())
+
+    reading.table = table.loc[table.mutated, list(PROTEIN_CHANGE_COLUMNS)].reset_index(drop=True)
+    reading.drop(reading.table.duplicated(), "repeats another row")
+    for kind, column, rows in (("gene_calls", "call", table.call != 0), ("rearrangements", "partner", table.partner.notna())):
+        if rows.any():
+            events = table.loc[rows, ["sample", "gene", column]].reset_index(drop=True)
+            reading.companions.append(
+                Reading(reading.path, kind, reading.format, events, reading.samples, reading.named_after_file)
+            )
+    if misfits := int(table.misfit.sum()):
+        # A cohort's notes go into every tumour's report, so they show no other tumour's mutations.
+        named = (table.gene + " " + table.change)[table.misfit].unique()[: MOST_EXAMPLES * (len(reading.samples) == 1)]
+        examples = f" ({', '.join(named)})" if len(named) else ""
+        reading.notes.append(f"{misfits:,} fit no transcript, and count for their gene alone{examples}")

@@ -1,0 +1,212 @@
+"""Fusions and other rearrangements in a table: cBioPortal's, a fusion caller's, BEDPE, or a plain list."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfcancer.errors import UserError
+from tfcancer.genome.chromosomes import Build
+from tfcancer.readers.builds import declare_build
+from tfcancer.readers.clinical.breakpoints import broken_genes
+from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
+from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
+from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout
+from tfcancer.readers.mutations.variants import passes
+from tfcancer.readers.reading import Reading
+from tfcancer.readers.tables import TextTable, cells
+from tfcancer.readers.unknown import UnknownKindError
+from tfcancer.readers.values import MISSING, chromosome_number, distinct, mapped, numbers
+
+HEADERS = {
+    # In BEDPE a column ID names the event.
+    "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
+    "gene": """site1_hugo_symbol gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner 5_gene gene_5
+        five_prime_gene 5_prime_gene gene_5prime""",
+    "partner": """site2_hugo_symbol gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner 3_gene gene_3
+        three_prime_gene 3_prime_gene gene_3prime partner partner_gene fusion_partner""",
+    "symbol": "hugo_symbol gene gene_symbol",
+    "pair": "fusion_name gene_pair fusion_pair",
+    "fusion": "fusion fusions gene_fusion fusion_gene fusion_genes rearrangement",
+    "chromosome1": "chrom1 chr1 chrom_a chr_a chromosome1 site1_chromosome",
+    "start1": "start1 start_a pos1 position1 site1_position",
+    "end1": "end1 end_a",
+    "chromosome2": "chrom2 chr2 chrom_b chr_b chromosome2 site2_chromosome",
+    "start2": "start2 start_b pos2 position2 site2_position",
+    "end2": "end2 end_b",
+    "build": BUILD,
+    "status": "sv_status fusion_status somatic_status mutation_status",
+    "result": "result status reported keep_fusion",
+    "filter": "filter",
+    "confidence": "confidence",
+}
+# Each way in which a table can say what is rearranged.
+REARRANGEMENTS = tuple(
+    Layout("rearrangements", HEADERS, needs)
+    for needs in (
+        ("gene|symbol", "partner"),
+        ("pair",),
+        ("symbol", "fusion"),
+        ("chromosome1", "start1", "chromosome2", "start2"),
+    )
+)
+# A sample table may have a column `fusion` too, so this is tried after it.
+FUSION_NAMES = Layout("rearrangements", HEADERS, needs=("fusion|gene",))
+BEDPE_COLUMNS = ("chromosome1", "start1", "end1", "chromosome2", "start2", "end2")
+# One end: a contig, or a dot where it is not known, and an interval.
+BEDPE_END = r"(?:chr\w+|[1-9]|1\d|2[0-4]|[XY.]|MT|[GK][LI]\d[\w.]+|hs37d5)\t(?:-?\d+|\.)\t(?:-?\d+|\.)"
+BEDPE_ROW = re.compile(rf"{BEDPE_END}\t{BEDPE_END}(\t|$)")
+# svtools writes a VCF's SVTYPE in the eleventh column, and its FILTER in the next.
+BEDPE_FILTER = 11
+SV_TYPES = ("DEL", "DUP", "INV", "INS", "BND")
+# A break is known to a few hundred bases. Pairs of wider regions are loops or bins of a contact map.
+WIDEST_BREAK = 4_000
+# For each column of verdicts, the reason that a cell gives to leave its row out.
+VERDICTS: dict[str, Callable[[str], str]] = {
+    "filter": lambda cell: "" if passes(cell) else "failed the caller's filters",
+    "confidence": lambda cell: "of low confidence" * (cell.lower() == "low"),
+    "status": lambda cell: reason_to_leave_out(cell) * (cell.lower() not in MISSING),
+    "result": reason_to_leave_out,
+}
+
+
+def read_rearrangements(text: TextTable, columns: dict[str, int], build: Build | None = None) -> Reading:
+    """Read a table with a row for each fusion or break.
+
+    Args:
+        text: the table.
+        columns: its columns, as `HEADERS` names them.
+        build: the build that the user gave, for a table that has positions and no genes.
+    """
+    if "confidence" in columns and "discarded" in text.path.name.lower():
+        raise UnknownKindError(f"{text.path} has the fusions that Arriba discarded. Give its fusions.tsv.")
+    found = text.read(columns)
+    # Blank rows, and the repeated headers of joined files, are not rows of data.
+    filled = [
+        mapped(column, lambda cell, header=text.header[columns[name]]: cell not in ("", header), bool)
+        for name, column in found.items()
+    ]
+    kept = np.any(filled, axis=0)
+    return rearrangements_from(text.path, {name: one.filter(kept) for name, one in found.items()}, text.comments, build)
+
+
+def rearrangements_from(
+    path: Path, found: Mapping[str, Any], comments: list[str] | None = None, build: Build | None = None
+) -> Reading:
+    """Read rearrangements from columns of text, such as a section of a laboratory's report.
+
+    Args:
+        path: the file that they came from.
+        found: Arrow arrays of text under the keys of `HEADERS`: `gene` and `partner`, or `pair` for names like A::B.
+        comments: the lines above the table, which may name its build.
+        build: the build that the user gave.
+    """
+    reading, rows = Reading(path, "rearrangements", "rearrangements"), len(next(iter(found.values())))
+    owners = reading._named(found.get("sample"), rows)
+    reasons = np.full(rows, "", object)
+    for name in (name for name in VERDICTS if name in found):
+        reasons = np.where(reasons == "", mapped(found[name], VERDICTS[name], object), reasons)
+    gene, partner, negative = _named_genes(found, rows)
+    reasons[(reasons == "") & negative] = "a negative result"
+    if not (gene + partner).any() and found.keys() >= {"chromosome1", "start1", "chromosome2", "start2"}:
+        reading.format = "BEDPE" if "end1" in found else reading.format
+        declare_build(reading, comments or [], found.get("build"))
+        gene, partner = broken_genes(reading, *(_breaks(path, found, side) for side in "12"), build)
+    elif rows and not (gene + partner).any() and not reasons.any():
+        raise UserError(f"{path} names no known gene. Write each fusion with gene symbols, such as EML4::ALK.")
+    set_rearrangements(reading, owners, gene, partner, reasons)
+    return reading
+
+
+def _named_genes(found: Mapping[str, Any], rows: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]:
+    """Each row's two genes, and whether its name says that nothing was found."""
+
+    def symbols(name: str) -> NDArray[Any]:
+        return mapped(found[name], fusion_gene, object) if name in found else np.full(rows, "", object)
+
+    gene, partner = symbols("gene" if "gene" in found else "symbol"), symbols("partner")
+    if "partner" in found or not (name := next((name for name in ("pair", "fusion") if name in found), None)):
+        return gene, partner, np.zeros(rows, bool)
+    texts, codes = distinct(found[name])
+    pairs = np.array([fusion_genes(text.translate(DASHES)) or ("", "") for text in texts], object).reshape(-1, 2)[codes]
+    negative = np.array([bool(reason_to_leave_out(text)) or text in ("", "0") for text in texts], bool)[codes]
+    # cBioPortal's older table has a row for each gene, and its description need not name any.
+    named = (pairs != "").any(axis=1)
+    return np.where(named, pairs[:, 0], gene), pairs[:, 1], negative
+
+
+def _breaks(path: Path, found: Mapping[str, Any], side: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The chromosome and position of one end of each row. The chromosome is 0 where the end is not known."""
+    start = numbers(found[f"start{side}"], path, "a position", whole=True)
+    if f"end{side}" in found:
+        end = numbers(found[f"end{side}"], path, "a position", whole=True)
+        if len(end) and (end - start > WIDEST_BREAK).all():
+            raise UnknownKindError(f"{path} pairs wide regions, as Hi-C loops do. Give a caller's breakpoints.")
+        start = (start + 1 + end) // 2
+    known = (start > 0) & (start < 2**31)
+    return mapped(found[f"chromosome{side}"], chromosome_number, np.int64) * known, np.where(known, start, 0).astype(int)
+
+
+def set_rearrangements(reading: Reading, owners: Any, gene: NDArray[Any], partner: NDArray[Any], reasons: Any) -> None:
+    """Make a reading's table, and count the rows that are left out.
+
+    Args:
+        reading: an empty reading.
+        owners: each row's sample.
+        gene: each row's symbol at one end, or an empty text.
+        partner: the same for its other end.
+        reasons: why each row is to be left out, or an empty text.
+    """
+    gene, partner = np.where(gene == "", partner, gene), np.where((gene == "") | (gene == partner), "", partner)
+    reading.table = pd.DataFrame({"sample": owners, "gene": gene, "partner": partner})
+    reading.dropped.update(reasons[reasons != ""].tolist())
+    reading.table = reading.table[reasons == ""].reset_index(drop=True)
+    reading.drop(reading.table.gene == "", "breaks no known gene")
+    reading.drop(reading.table.duplicated(), "repeats another row")
+
+
+def headless_rearrangements(path: Path, top: list[str], vouched: bool) -> tuple[TextTable, dict[str, int]] | None:
+    """The table and columns of a file that no header marks as rearrangements, if its rows do: BEDPE, or a list.
+
+    Args:
+        path: the file.
+        top: its first lines.
+        vouched: whether the user said that it holds rearrangements. Any names of genes will then do.
+    """
+    lines = [line for line in top if line.strip() and not line.startswith("#")]
+    if not lines:
+        return None
+    delimiter = "," if "," in lines[0] and "\t" not in lines[0] else "\t"
+    rows, above = [cells(line, delimiter) for line in lines], top.index(lines[0]) - 1
+    width = max(map(len, rows))
+    if all(map(BEDPE_ROW.match, lines)):
+        if above >= 0 and "start1" in FUSION_NAMES.match(cells(top[above], "\t")):
+            return None
+        columns = dict(zip(BEDPE_COLUMNS, range(width), strict=False))
+        if width > BEDPE_FILTER and all(row[BEDPE_FILTER - 1 :][:1] and row[BEDPE_FILTER - 1] in SV_TYPES for row in rows):
+            columns["filter"] = BEDPE_FILTER
+    elif width > 2:
+        return None
+    elif len(named := FUSION_NAMES.match(rows[0])) == width and not FUSION_NAMES.lacks(named):
+        # A table of samples and fusions alone is no sample table, if it does name fusions.
+        if "fusion" not in named or not any(_is_fusion(row[-1], vouched) or _is_fusion(row[0], False) for row in rows[1:]):
+            return None
+        return TextTable(path, top, above + 1, delimiter, rows[0]), named
+    elif FUSION_NAMES.match(rows[0]):
+        return None
+    elif width == 2 and vouched and all(map(fusion_gene, rows[0])):
+        columns = {"gene": 0, "partner": 1}
+    elif _is_fusion(rows[0][-1], vouched) and (vouched or all(_is_fusion(row[-1], vouched) for row in rows)):
+        columns = {"sample": 0, "fusion": 1} if width == 2 else {"fusion": 0}
+    else:
+        return None
+    return TextTable(path, top, above, delimiter, [f"column {place + 1}" for place in range(width)]), columns
+
+
+def _is_fusion(name: str, vouched: bool) -> bool:
+    pair = fusion_genes(name.translate(DASHES), strict=not vouched and not re.search("::|--", name))
+    return pair is not None and (vouched or not fusion_gene(name))
