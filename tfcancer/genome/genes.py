@@ -22,7 +22,8 @@ EVERYDAY_NAMES = {
     "N-RAS": "NRAS", "H-RAS": "HRAS", "B-RAF": "BRAF", "C-KIT": "KIT", "CKIT": "KIT", "C-MET": "MET", "CMET": "MET",
     "C-MYC": "MYC", "CMYC": "MYC", "N-MYC": "MYCN", "LKB1": "STK11", "INI1": "SMARCB1", "BRG1": "SMARCA4",
     "PD-L1": "CD274", "PDL1": "CD274", "PD-L2": "PDCD1LG2", "MEK1": "MAP2K1", "MEK2": "MAP2K2", "NRF2": "NFE2L2",
-    "EWS": "EWSR1", "NUT": "NUTM1", "RB": "RB1", "MLL2": "KMT2D", "MLL3": "KMT2C", "MLL4": "KMT2B", "H3.3": "H3-3A",
+    "EWS": "EWSR1", "NUT": "NUTM1", "RB": "RB1", "MLL2": "KMT2D", "MLL3": "KMT2C", "MLL4": "KMT2B",
+    "H3": "H3-3A", "H3.3": "H3-3A", "H3.1": "HIST1H3B",
 }  # fmt: skip
 
 

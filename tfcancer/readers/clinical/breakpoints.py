@@ -62,8 +62,8 @@ def _settle_build(reading: Reading, by_ends: str | None, given: Build | None) ->
         )
     if reading.build not in LENGTHS or by_ends not in (None, reading.build):
         raise UserError(
-            f"{reading.path} is not all on GRCh37 or all on GRCh38, going by {reading.build_evidence} and its positions. "
-            "Lift it to one of them."
+            f"{reading.path} is not all on GRCh37 or all on GRCh38, going by {reading.build_evidence} and its "
+            "positions. Lift it to one of them."
         )
 
 

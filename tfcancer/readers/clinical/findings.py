@@ -1,4 +1,4 @@
-"""What a laboratory says of one gene, in words: a mutation, a copy number, a rearrangement, or that it found nothing."""
+"""What a laboratory says of one gene: a mutation, a copy number, a rearrangement, or that it found nothing."""
 
 import re
 from typing import NamedTuple
@@ -11,18 +11,22 @@ from tfcancer.readers.copy_number.calls import Scale, call_named, calls_of
 
 NEGATIVE = re.compile(
     r"\b(wild[ _-]?type|wt|neg(ative)?( for)?|(not|non?)[ _-]?(detected|found|identified|seen|present)|un(detect|mutat"
-    r"|amplifi|alter)ed|not|non?(?!.?(frameshift|synonymous|stop))|none|nil|never|without|absent|absence of|lacks?|intact"
-    r"|retained|normal|nd|false)\b",
+    r"|amplifi|alter)ed|not|non?(?!.?(frameshift|synonymous|stop))|none|nil|never|without|absent|absence of|lacks?"
+    r"|intact|retained|normal|nd|false)\b",
     re.IGNORECASE,
 )
 NO_RESULT = re.compile(r"\b(pending|fail(ed)?|indeterminate|inconclusive|insufficient|qns|untested)\b", re.IGNORECASE)
 INHERITED = re.compile(r"\b(germ[ -]?line|inherited)\b", re.IGNORECASE)
-REARRANGED = re.compile(r"::|--|\b(fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|intragenic)\b", re.IGNORECASE)
+LEFT_OUT = {NO_RESULT: "no result", NEGATIVE: "a negative result", INHERITED: "not somatic"}
+REARRANGED = re.compile(
+    r"::|--|\b(fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|intragenic)\b", re.IGNORECASE
+)
 MUTATED = re.compile(r"\b(mut(ations?|ated|ant)?|variants?)\b", re.IGNORECASE)
 # What reports add to an alteration without changing what it is.
 REMARKS = re.compile(
-    r"\b(N[MP]_|ENS[TP])\d+(\.\d+)?:?|\b(V?AF|MAF)\W{0,3}[\d.]+ ?%?|(?<![\w.])[\d.]+ ?%|\b(somatic|(likely )?(pathogenic"
-    r"|oncogenic)|vus|(sub)?clonal|hotspot|activating|inactivating|detected|present|positive|gene|point)\b",
+    r"\b(N[MP]_|ENS[TP])\d+(\.\d+)?:?|\b(V?AF|MAF)\W{0,3}[\d.]+ ?%?|(?<![\w.])[\d.]+ ?%|\b(somatic"
+    r"|(likely )?(pathogenic|oncogenic)|vus|(sub)?clonal|hotspot|activating|inactivating|detected|present|positive|gene"
+    r"|point)\b|\bco-(?=amp|del)|\b(t|inv)\([\dXY;]+\)(\([pq\d.;]+\))?",
     re.IGNORECASE,
 )
 COPIES = re.compile(r"(\d{1,4}(?:\.\d+)?) ?copies|\b(?:copy number|copies|cn)\W{0,3}(\d{1,4}(?:\.\d+)?)", re.IGNORECASE)
@@ -51,8 +55,7 @@ class Finding(NamedTuple):
 
 def reason_to_leave_out(text: str) -> str:
     """Why a result with these words is no somatic alteration, or an empty text."""
-    reasons = {NO_RESULT: "no result", NEGATIVE: "a negative result", INHERITED: "not somatic"}
-    return next((reason for pattern, reason in reasons.items() if pattern.search(text)), "")
+    return next((reason for pattern, reason in LEFT_OUT.items() if pattern.search(text)), "")
 
 
 def understand(gene: str, text: str) -> Finding | None:
@@ -69,21 +72,32 @@ def understand(gene: str, text: str) -> Finding | None:
         return None
     text = text.translate(DASHES)
     if reason := reason_to_leave_out(text):
-        return Finding(gene, left_out=reason)
+        return Finding(gene, left_out=reason) if _is_all_negative(gene, text) else None
     words = " ".join(REMARKS.sub(" ", text).split())
     words = re.sub(r"\(\W*\)", "", words).strip(" :,.")
     # "HER2 positive" and "PD-L1 50%" are a stain's results as often as a sequencer's.
     if not words and re.search("positive|%", text, re.IGNORECASE):
         return None
     if REARRANGED.search(words) or (gene, words.upper()) == ("EGFR", "VIII"):
-        return rearrangement_of(gene, words)
+        return _rearrangement(gene, words)
     if not MUTATED.search(words) and (call := _call(words)) is not None:
-        return Finding(gene, call=call) if call else Finding(gene, left_out="a negative result")
+        return Finding(gene, call=call) if call else Finding(gene, left_out="no gain or loss")
     change = _mutation(gene, MUTATED.sub(" ", words))
-    return Finding(gene, change) if change else rearrangement_of(gene, words)
+    return Finding(gene, change) if change else _rearrangement(gene, words)
 
 
-def rearrangement_of(gene: str, words: str) -> Finding | None:
+def _is_all_negative(gene: str, text: str) -> bool:
+    """False where something was found as well, as in "L858R without T790M" and "mutated (T790M negative)"."""
+    before, *after = NEGATIVE.split(text, maxsplit=1)
+    if not after:
+        return True
+    if re.search(r"\w.*\(.*\w", before) and ")" in after[-1]:
+        return False
+    sides = [side for side in (before, NEGATIVE.sub("", after[-1])) if re.search(r"\w", REMARKS.sub("", side))]
+    return not sides or (len(sides) == 1 and (not re.search(r"\d", sides[0]) or bool(understand(gene, sides[0]))))
+
+
+def _rearrangement(gene: str, words: str) -> Finding | None:
     """A gene's rearrangement, from words that may name its partner or both genes."""
     rest = re.sub(r"\b(with|to|viii)\b", " ", REARRANGED.sub(lambda word: word[0] * (not word[1]), words), flags=re.I)
     if not rest.strip(" -"):
@@ -110,7 +124,9 @@ def _mutation(gene: str, words: str) -> Change | None:
         return whole
     # Words such as "exon 19 deletion" stay together, and each spelling with a number stands alone.
     parts = re.findall(r"[^\s:|()]*\d[^\s:|()]*|[^\s:|()]+", re.sub(r"\bp\. ?\(([^()]*)\)", r"p.\1", words))
-    spelled = [part.strip(",;") for part in parts if re.search(r"\d", part) and not re.fullmatch(r"(?i)(ex(on)?)?\d+,?", part)]
+    spelled = [
+        part.strip(",;") for part in parts if re.search(r"\d", part) and not re.fullmatch(r"(?i)(ex(on)?)?\d+,?", part)
+    ]
     rest = " ".join(part for part in parts if part.strip(",;") not in spelled).strip(",; ")
     changes = [change for part in (*spelled, rest) if (change := parse_change(gene, part))]
     if len(changes) <= len(spelled) or len({(one.codon, one.new) for one in changes if one.residues}) > 1:

@@ -65,7 +65,7 @@ KINDS = {
     "splice": ("splice", "splic(e|ing)( site| donor| acceptor)?"),
     "nonsense": ("nonsense", "nonsense|stop( gain(ed)?)?|truncat(ing|ion|ed)"),
     "missense": ("missense", "missense"),
-    "": ("unknown", "|indel"),
+    "": ("unknown", "|indel|(loss|gain) of function|[lg]of"),
 }
 # Mutations that are known by a name, with their consequence and the codon where they most often lie.
 NAMED = {
@@ -126,9 +126,10 @@ def parse_change(gene: str, text: str) -> Change | None:
     compact = re.sub(r"[\s()\[\]]", "", text.upper().replace("%3D", "="))
     if gene == "TERT" and (promoter := _in_tert_promoter(compact)):
         return promoter
-    if match := CODING.fullmatch(compact):
+    # FoundationOne leaves out the c. of a splice change.
+    if match := CODING.fullmatch(re.sub(r"^(?=\d+[+-]\d\d?[ACGT_])", "C.", compact)):
         return _of_coding_sequence(match)
-    return _in_words(gene, text) or _of_protein(gene, compact.removeprefix("P."))
+    return _in_words(gene, text) or _of_protein(gene, compact)
 
 
 def _with_small_words(text: str) -> str:
@@ -136,6 +137,7 @@ def _with_small_words(text: str) -> str:
 
 
 def _of_protein(gene: str, text: str) -> Change | None:
+    marked, text = text.startswith("P."), re.sub(r"^(DEL)(.*\d)$", r"\2\1", text.removeprefix("P."))
     if THREE_LETTERS.match(text):
         text = THREE_LETTERS.sub(lambda name: ONE_LETTER[name[0]], text)
     match = PROTEIN.fullmatch(re.sub("(TER|STOP)(?=\\d*$)", "*", text))
@@ -144,6 +146,9 @@ def _of_protein(gene: str, text: str) -> Change | None:
     old, first, after = match["old"].strip("-"), int(match["first"]), match["event"]
     consequence = CONSEQUENCE_OF_EVENT[event.lastgroup or ""]
     if consequence in ("missense", "nonsense") and len(after) < 3 and (not old or len(old) < len(after) or old[2:]):
+        return None
+    # Without a residue or a p., as in 185delAG, the numbers count bases.
+    if not old and not marked and consequence not in ("frameshift", "splice"):
         return None
     if after == "X" and first in ANY_RESIDUE.get(gene, ()):
         consequence, after = "missense", ""

@@ -1,4 +1,4 @@
-"""Mutations without coordinates: a table of genes with their protein changes, or of genes that are said to be mutated."""
+"""Mutations without coordinates: a table of genes and their protein changes, or of mutated genes alone."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,13 +15,14 @@ from tfcancer.genome.genes import TERT_PROMOTER, symbol_of
 from tfcancer.readers.clinical.codons import Placed, place
 from tfcancer.readers.clinical.findings import Finding, reason_to_leave_out, understand
 from tfcancer.readers.clinical.hgvs import Change
+from tfcancer.readers.clinical.rows import filled_rows
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.copy_number.gene_calls import GENE, GENE_CALLS, read_gene_calls
 from tfcancer.readers.mutations.consequences import CODES, severity
 from tfcancer.readers.mutations.variants import passes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import MISSING, distinct
+from tfcancer.readers.values import MISSING
 
 HEADERS = {
     "sample": f"{SAMPLE} {PATIENT}",
@@ -54,15 +55,10 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
     as_calls = GENE_CALLS.match(text.header)
     if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "status", "result"}:
         _require_only_genes(text, columns)
-    cells = text.read(columns)
-    # Blank rows, and the repeated headers of joined files, are not rows of data.
-    texts = {name: distinct(column) for name, column in cells.items()}
-    filled = np.any([np.array(list(map(bool, words)), bool)[codes] for words, codes in texts.values()], axis=0)
-    genes, codes = texts["gene"]
-    kept = filled & np.array([gene != text.header[columns["gene"]] for gene in genes], bool)[codes]
-    reading = protein_changes_from(text.path, {name: column.filter(kept) for name, column in cells.items()})
-    if kept.any() and reading.dropped[UNKNOWN_GENE] == kept.sum():
-        raise UserError(f"{text.path} names no known gene (one is {genes[0][:40]!r}). It needs gene symbols.")
+    cells = filled_rows(text, columns)
+    reading = protein_changes_from(text.path, cells)
+    if reading.dropped[UNKNOWN_GENE] == len(cells["gene"]) > 0:
+        raise UserError(f"{text.path} names no known gene (one is {cells['gene'][0].as_py()[:40]!r}). Give symbols.")
     only_calls = reading.table.empty and [other.kind for other in reading.companions] == ["gene_calls"]
     if only_calls and not GENE_CALLS.lacks(as_calls) and not columns.keys() & {"change", "cdna"}:
         return read_gene_calls(text, as_calls)
@@ -74,8 +70,8 @@ def _require_only_genes(text: TextTable, columns: dict[str, int]) -> None:
     known = {*columns.values(), *(place for name, place in GENE_CALLS.match(text.header).items() if name in GENE)}
     if others := [name for place, name in enumerate(text.header) if name and place not in known]:
         raise UserError(
-            f"{text.path} has genes, but neither positions nor protein changes, and its column {others[0][:40]!r} is not "
-            "understood. Name the column of changes Protein_Change, or keep only the mutated genes and their samples."
+            f"{text.path} has genes, but neither positions nor protein changes, and its column {others[0][:40]!r} is "
+            "not understood. Name the column of changes Protein_Change, or keep only the mutated genes and samples."
         )
 
 
@@ -146,7 +142,9 @@ def _by_kind(path: Path, gene: str, row: dict[str, str], consequence: str, unrea
             "`mutated`, `amplification`, `deletion`, `fusion` or `wild type`."
         )
     if not unread and row.get("result", "").lower() not in (*MISSING, "yes", "true", "positive", "somatic", "1"):
-        raise UserError(f"{path} has {row['result'][:40]!r} as the result for {row['gene']}. Write mutated or wild type.")
+        raise UserError(
+            f"{path} has {row['result'][:40]!r} as the result for {row['gene']}. Write mutated or wild type."
+        )
     if row.get("alteration") == "" and not row.keys() & {"change", "cdna", "count"}:
         return Finding(gene, left_out="no result")
     return Finding(gene, Change())
@@ -170,7 +168,10 @@ def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Fi
 
     reading.table = table.loc[table.mutated, list(PROTEIN_CHANGE_COLUMNS)].reset_index(drop=True)
     reading.drop(reading.table.duplicated(), "repeats another row")
-    for kind, column, rows in (("gene_calls", "call", table.call != 0), ("rearrangements", "partner", table.partner.notna())):
+    for kind, column, rows in (
+        ("gene_calls", "call", table.call != 0),
+        ("rearrangements", "partner", table.partner.notna()),
+    ):
         if rows.any():
             events = table.loc[rows, ["sample", "gene", column]].reset_index(drop=True)
             reading.companions.append(

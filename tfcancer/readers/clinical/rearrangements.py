@@ -15,6 +15,7 @@ from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import broken_genes
 from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
+from tfcancer.readers.clinical.rows import filled_rows
 from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout
 from tfcancer.readers.mutations.variants import passes
 from tfcancer.readers.reading import Reading
@@ -84,14 +85,7 @@ def read_rearrangements(text: TextTable, columns: dict[str, int], build: Build |
     """
     if "confidence" in columns and "discarded" in text.path.name.lower():
         raise UnknownKindError(f"{text.path} has the fusions that Arriba discarded. Give its fusions.tsv.")
-    found = text.read(columns)
-    # Blank rows, and the repeated headers of joined files, are not rows of data.
-    filled = [
-        mapped(column, lambda cell, header=text.header[columns[name]]: cell not in ("", header), bool)
-        for name, column in found.items()
-    ]
-    kept = np.any(filled, axis=0)
-    return rearrangements_from(text.path, {name: one.filter(kept) for name, one in found.items()}, text.comments, build)
+    return rearrangements_from(text.path, filled_rows(text, columns), text.comments, build)
 
 
 def rearrangements_from(
@@ -115,7 +109,7 @@ def rearrangements_from(
     if not (gene + partner).any() and found.keys() >= {"chromosome1", "start1", "chromosome2", "start2"}:
         reading.format = "BEDPE" if "end1" in found else reading.format
         declare_build(reading, comments or [], found.get("build"))
-        gene, partner = broken_genes(reading, *(_breaks(path, found, side) for side in "12"), build)
+        gene, partner = broken_genes(reading, _breaks(path, found, "1"), _breaks(path, found, "2"), build)
     elif rows and not (gene + partner).any() and not reasons.any():
         raise UserError(f"{path} names no known gene. Write each fusion with gene symbols, such as EML4::ALK.")
     set_rearrangements(reading, owners, gene, partner, reasons)
@@ -148,7 +142,9 @@ def _breaks(path: Path, found: Mapping[str, Any], side: str) -> tuple[NDArray[np
             raise UnknownKindError(f"{path} pairs wide regions, as Hi-C loops do. Give a caller's breakpoints.")
         start = (start + 1 + end) // 2
     known = (start > 0) & (start < 2**31)
-    return mapped(found[f"chromosome{side}"], chromosome_number, np.int64) * known, np.where(known, start, 0).astype(int)
+    return mapped(found[f"chromosome{side}"], chromosome_number, np.int64) * known, np.where(known, start, 0).astype(
+        int
+    )
 
 
 def set_rearrangements(reading: Reading, owners: Any, gene: NDArray[Any], partner: NDArray[Any], reasons: Any) -> None:
@@ -187,13 +183,17 @@ def headless_rearrangements(path: Path, top: list[str], vouched: bool) -> tuple[
         if above >= 0 and "start1" in FUSION_NAMES.match(cells(top[above], "\t")):
             return None
         columns = dict(zip(BEDPE_COLUMNS, range(width), strict=False))
-        if width > BEDPE_FILTER and all(row[BEDPE_FILTER - 1 :][:1] and row[BEDPE_FILTER - 1] in SV_TYPES for row in rows):
+        if width > BEDPE_FILTER and all(
+            row[BEDPE_FILTER - 1 :][:1] and row[BEDPE_FILTER - 1] in SV_TYPES for row in rows
+        ):
             columns["filter"] = BEDPE_FILTER
     elif width > 2:
         return None
     elif len(named := FUSION_NAMES.match(rows[0])) == width and not FUSION_NAMES.lacks(named):
         # A table of samples and fusions alone is no sample table, if it does name fusions.
-        if "fusion" not in named or not any(_is_fusion(row[-1], vouched) or _is_fusion(row[0], False) for row in rows[1:]):
+        if "fusion" not in named or not any(
+            _is_fusion(row[-1], vouched) or _is_fusion(row[0], False) for row in rows[1:]
+        ):
             return None
         return TextTable(path, top, above + 1, delimiter, rows[0]), named
     elif FUSION_NAMES.match(rows[0]):
