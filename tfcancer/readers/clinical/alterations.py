@@ -15,7 +15,16 @@ from tfcancer.genome.genes import TERT_PROMOTER, symbol_of
 from tfcancer.genome.panels import PANELS, panel_genes
 from tfcancer.genome.transcripts import proteins
 from tfcancer.readers.clinical.codons import place
-from tfcancer.readers.clinical.findings import DASHES, LEFT_OUT, LONGEST_TEXT, NEGATIVE, REMARKS, Finding, reason_to_leave_out, understand
+from tfcancer.readers.clinical.findings import (
+    DASHES,
+    LEFT_OUT,
+    LONGEST_TEXT,
+    NEGATIVE,
+    REMARKS,
+    Finding,
+    reason_to_leave_out,
+    understand,
+)
 from tfcancer.readers.clinical.fusions import fusion_genes
 from tfcancer.readers.clinical.protein_changes import add_findings
 from tfcancer.readers.reading import Reading
@@ -110,7 +119,7 @@ def _with_negatives_whole(items: list[str]) -> list[str]:
 def _opens_a_list(negative: str, rest: list[str]) -> bool:
     """Whether a negative may cover all that follows it. "No KRAS mutation" is complete, unless an "or" follows."""
     goes_on = any(re.search(r"\bn?or\b", item, re.IGNORECASE) for item in rest)
-    return goes_on or not re.match(r"no \S+ [a-z]+$", negative, re.IGNORECASE)
+    return goes_on or not re.match(r"(no \S+ [a-z]+|wild.?type \S+|wt \S+)$", negative, re.IGNORECASE)
 
 
 def _only_genes(item: str) -> bool:
@@ -232,7 +241,7 @@ def _refusal(item: str) -> str:
         return f"{shown}, which is too long for one item"
     if reason_to_leave_out(item) and _genes_in(item)[0]:
         return f"{shown}, where it is not clear what was found and what was not (part the results with semicolons)"
-    nearest = re.sub(r"[A-Za-z][A-Za-z\d]{2,}", lambda word: _nearest_word(word[0]), item)
+    nearest = re.sub(r"[A-Za-z][A-Za-z\d]{3,}|[A-Z][A-Z\d]{2}", lambda word: _nearest_word(word[0]), item)
     if nearest == item or not _findings(nearest, ""):
         # Where the gene is known, the nearest thing that can be said of it is that it is mutated.
         genes = _genes_in(nearest)[0]

@@ -33,15 +33,18 @@ HEADERS = {
     "alteration": "alteration alterations variant mutation genomic_alteration finding",
     "cdna": "hgvsc hgvs_coding cdna_change cds_change coding_change cds_mutation mutation_cds cds_effect c_dot cdna",
     "count": "mutations mutation_count n_mutations num_mutations mutated",
-    "consequence": "variant_classification consequence mutation_type effect alteration_type variant_type type",
+    "consequence": "variant_classification consequence mutation_type",
+    "type": "alteration_type variant_type effect type",
     "status": "mutation_status somatic_status origin",
     "result": "result status call detected",
     "filter": "filter",
 }
-PROTEIN_CHANGES = Layout("protein changes", HEADERS, needs=("gene", "change|alteration|cdna|count"))
+PROTEIN_CHANGES = Layout("protein changes", HEADERS, needs=("gene", "change|alteration|cdna"))
+MUTATION_COUNTS = Layout("mutated genes", HEADERS, needs=("gene", "sample", "count|consequence"))
 # Any table of genes would match this, so it is tried only on a file that is said to hold mutations.
 MUTATED_GENES = Layout("mutated genes", HEADERS, needs=("gene",))
 UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
+OTHER_RESULTS = re.compile("cn[av]|copy|express|methyl", re.IGNORECASE)
 MOST_EXAMPLES = 3
 
 
@@ -53,7 +56,7 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
         columns: its columns, as `PROTEIN_CHANGES` matches them.
     """
     as_calls = GENE_CALLS.match(text.header)
-    if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "status", "result"}:
+    if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "type", "status", "result"}:
         _require_only_genes(text, columns)
     cells = filled_rows(text, columns)
     reading = protein_changes_from(text.path, cells)
@@ -98,7 +101,7 @@ def _finding(path: Path, row: dict[str, str]) -> Finding:
         return Finding("", left_out=UNKNOWN_GENE)
     if reason := _verdict(path, row):
         return Finding(gene, left_out=reason)
-    kind = row.get("consequence", "")
+    kind = row.get("consequence") or row.get("type", "")
     consequence = kind if kind in CONSEQUENCES else CONSEQUENCES[CODES[severity(kind)]]
     names = [name for name in ("change", "alteration", "cdna") if row.get(name, "").lower() not in (*MISSING, "p.?")]
     names += [name for name in ("change", "alteration") if row.get(name, "").lower() == "none"]
@@ -133,21 +136,27 @@ def _by_kind(path: Path, gene: str, row: dict[str, str], consequence: str, unrea
     """A row that spells out no change counts for its gene, if anything says that the gene is mutated."""
     if consequence != "unknown":
         return Finding(gene, Change())
-    for name in ("consequence", "result", "count"):
-        if row.get(name) and (found := understand(gene, row[name])):
+    # Among protein changes, DEL is a MAF's word for a small deletion.
+    small = "change" in row and row.get("type") == "DEL"
+    for name in ("consequence", "type", "result", "count"):
+        if row.get(name) and not small and (found := understand(gene, row[name])):
             return found
+        if OTHER_RESULTS.search(row.get(name, "")):
+            raise _not_understood(path, row, row[name])
     if unread and (row.get("alteration") in unread or not re.search(r"\d|del|ins|dup|fs", unread[0])):
-        raise UserError(
-            f"{path} has {unread[0][:40]!r} for {row['gene']}, which is not understood. Write a change such as G12D, "
-            "`mutated`, `amplification`, `deletion`, `fusion` or `wild type`."
-        )
-    if not unread and row.get("result", "").lower() not in (*MISSING, "yes", "true", "positive", "somatic", "1"):
-        raise UserError(
-            f"{path} has {row['result'][:40]!r} as the result for {row['gene']}. Write mutated or wild type."
-        )
+        raise _not_understood(path, row, unread[0])
+    if not unread and row.get("result", "").lower() not in (*MISSING, "yes", "true", "1", "positive"):
+        raise _not_understood(path, row, row["result"])
     if row.get("alteration") == "" and not row.keys() & {"change", "cdna", "count"}:
         return Finding(gene, left_out="no result")
     return Finding(gene, Change())
+
+
+def _not_understood(path: Path, row: dict[str, str], cell: str) -> UserError:
+    return UserError(
+        f"{path} has {cell[:40]!r} for {row['gene']}, which is not understood. Write a change such as G12D, or "
+        "`mutated`, `amplification`, `deletion`, `fusion` or `wild type`; or remove that row."
+    )
 
 
 def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Finding], codes: Any) -> None:
