@@ -88,6 +88,7 @@ def predict(
 
 
 def show(table: "pd.DataFrame") -> None:
+    """Print the predictions for a terminal. Below an uncertain type come its group and its shortlist."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -97,13 +98,21 @@ def show(table: "pd.DataFrame") -> None:
     checked = ["stated", "mismatch"] if "stated" in table else []
     view = Table("sample", "prediction", "probability", "call", *checked, "reason", box=None, pad_edge=False)
     view.columns[0].overflow = "fold"
+
+    def add_row(sample: str, prediction: str, probability: str = "", call: str = "", *others: str) -> None:
+        texts = [Text(CONTROL.sub("?", cell)) for cell in (sample, prediction, probability, call, *others)]
+        texts[3].stylize(STYLES.get(call, ""))
+        view.add_row(*texts)
+
     for row in table.head(MOST_ROWS_SHOWN).to_dict("records"):
         code = row["prediction"]
         name = code if full_name(code) == code else f"{full_name(code)} ({code})"
-        cells = [row["sample"], name, f"{row['probability']:.3f}" if code else "", row["call"]]
-        texts = [Text(CONTROL.sub("?", cell)) for cell in (*cells, *(row[column] for column in checked), row["reason"])]
-        texts[3].stylize(STYLES[row["call"]])
-        view.add_row(*texts)
+        probability = f"{row['probability']:.3f}" if code else ""
+        add_row(row["sample"], name, probability, row["call"], *(row[column] for column in checked), row["reason"])
+        if row["call"] == "uncertain" and row.get("group"):
+            add_row("", f"group: {row['group']}", f"{row['group_probability']:.3f}", row["group_call"])
+        if row["call"] == "uncertain" and row.get("shortlist"):
+            add_row("", f"shortlist: {row['shortlist'].replace(',', ', ')}")
     Console().print(view)
     if len(table) > MOST_ROWS_SHOWN:
         click.echo(f"... and {len(table) - MOST_ROWS_SHOWN:,} more. --out FILE writes them all.")
