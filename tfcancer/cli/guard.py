@@ -48,7 +48,7 @@ def _input_files(parameters: Mapping[str, Any]) -> Iterator[Path]:
 
 
 def _files_named(parameter: str, value: str) -> Iterator[Path]:
-    from tfcancer.readers.folders import files_in
+    from tfcancer.readers.folders import data_files
     from tfcancer.serving.description import find_export
 
     path = Path(value.partition("::")[0] if parameter == "hic" else value)
@@ -58,4 +58,4 @@ def _files_named(parameter: str, value: str) -> Iterator[Path]:
     elif parameter == "fasta":
         yield from (Path(value + ending) for ending in FASTA_INDEXES)
     elif path.is_dir():
-        yield from path.iterdir() if parameter in TEXT_INPUTS else files_in(path)
+        yield from path.iterdir() if parameter in TEXT_INPUTS else data_files(path)
