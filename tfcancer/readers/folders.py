@@ -10,7 +10,7 @@ from pathlib import Path
 from tfcancer.errors import UserError
 from tfcancer.readers.cbioportal import Portal, read_portal
 from tfcancer.readers.clinical.samples import SAMPLES
-from tfcancer.readers.copy_number.gene_calls import GENE_MATRIX
+from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
 from tfcancer.readers.detect import find_table
 from tfcancer.readers.grouping import Study
 from tfcancer.readers.regions import GENE_LIST
@@ -38,6 +38,7 @@ NOT_NEEDED = {
     "CNVkit": r"\.bintest\.cns|\.cnvcall\.vcf|[._]genemetrics\.",
     "GATK": r"\.(af|cr|called)\.igv\.seg|\.(denoisedCR|standardizedCR|hets|hets\.normal|allelicCounts)\.tsv",
     "ichorCNA and ASCAT": r"\.correctedDepth\.txt|(tumou?r|normal)_?(LogR|BAF)[^/]*\.txt|\.segments_raw\.txt",
+    "TIDDIT": r"\.tiddit\.normal\.vcf|_sv_merge\.tiddit\.",
     "Arriba": r"\.discarded\.tsv",
     "cBioPortal": r"(^|/)(meta_|cases_|data_(timeline|resource|mutations_uncalled|gistic|mutsig))|pd_annotations",
     "Excel's lock files": r"(^|/)~\$",
@@ -50,16 +51,20 @@ FORMS = (
     (".seg.txt", ".seg", ".cna.seg"),
     (".segments.txt", ".cnvs.txt"),
     ("_ratio.txt", "_CNVs"),
-    ("_dnacopy.seg", "_loh.csv", "_genes.csv"),
+    ("_dnacopy.seg", "_loh.csv", "_genes.csv", "_variants.csv"),
+    (".copynumber.caveman.csv", ".copynumber.caveman.vcf", ".copynumber.txt"),
     (".fusion_predictions.abridged.tsv", ".fusion_predictions.tsv"),
 )
-# Expression and methylation come as large gene matrices too, and many tables have a column of samples.
+# Expression and methylation come as large gene matrices too, and many tables have a column of genes or of samples.
 NAMES_NEEDED = {
-    GENE_MATRIX: re.compile(r"cna|cnv|copy|by_genes|call|gistic", re.IGNORECASE),
-    SAMPLES: re.compile(
+    GENE_MATRIX.kind: re.compile(r"cna|cnv|copy|by_genes|call|gistic", re.IGNORECASE),
+    "mutated genes": re.compile("mut", re.IGNORECASE),
+    SAMPLES.kind: re.compile(
         r"sample|patient|clinical|label|meta|cohort|(panel|gene)_matrix|classification|purity", re.IGNORECASE
     ),
 }
+# A table with such a name was meant to be read, so a fault in its header or its encoding is an error.
+MEANT_AS_DATA = re.compile(r"mutations|maf|seg|gene_calls|data_cna|samples|clinical", re.IGNORECASE)
 # A subfolder's VCFs are examples if the folder itself has spectra of this many times as many tumours.
 TUMOURS_PER_EXAMPLE = 10
 
@@ -154,15 +159,22 @@ def _contents(path: Path) -> tuple[str, int]:
     if surely := SURELY_DATA.search(path.name):
         return {"maf": "mutations", "seg": "segments"}.get(surely[1].lower(), surely[1]), 0
     if path.suffix.lower() == ".xlsx" or not path.stat().st_size:
-        return SAMPLES.kind if NAMES_NEEDED[SAMPLES].search(path.name) else "", 0
-    top = head(path)
-    if any(line.startswith(GENE_LIST) for line in top):
-        return "panel", 0
+        return SAMPLES.kind if NAMES_NEEDED[SAMPLES.kind].search(path.name) else "", 0
     try:
+        top = head(path)
+        if any(line.startswith(GENE_LIST) for line in top):
+            return "panel", 0
+        if "\0" in top[0] and MEANT_AS_DATA.search(path.name):
+            raise UserError(f"{path} is not UTF-8 text. Save it again as that, or take it out of the folder.")
         layout, text = find_table(path, top)
     except UnknownKindError:
+        # A plain list of fusions has no header.
+        return "rearrangements" if "fusion" in path.name.lower() else "", 0
+    except UserError:
+        if MEANT_AS_DATA.search(path.name):
+            raise
         return "", 0
-    if layout in NAMES_NEEDED and not NAMES_NEEDED[layout].search(path.name):
+    if layout.kind in NAMES_NEEDED and not NAMES_NEEDED[layout.kind].search(path.name):
         return "", 0
     return layout.kind, len(text.header)
 

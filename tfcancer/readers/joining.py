@@ -11,7 +11,7 @@ from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, Coh
 from tfcancer.errors import UserError
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.copy_number.calls import Scale
-from tfcancer.readers.copy_number.cosmic import with_normal_gaps
+from tfcancer.readers.copy_number.profiles import EVENT_LISTS, with_normal_gaps
 from tfcancer.readers.mutations.consequences import CODES
 from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.reading import Reading
@@ -112,7 +112,7 @@ def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
                 "are two studies, put each in a folder with its own sample table."
             )
         table = reading.table[~reading.table["sample"].isin(taken)] if taken else reading.table
-        tables.append(with_normal_gaps(table) if reading.format == "COSMIC" else table)
+        tables.append(with_normal_gaps(table) if reading.format in EVENT_LISTS else table)
         sources |= {name: reading.path for name in reading.samples if name not in sources}
     return _stacked(tables, SEGMENT_COLUMNS) if tables else None
 

@@ -15,7 +15,7 @@ from tfcancer.cohort.writers import ASSAYED_COLUMNS
 from tfcancer.errors import UserError
 from tfcancer.readers.clinical.samples import KEYS
 from tfcancer.readers.clinical.sites import biopsy_site
-from tfcancer.readers.copy_number.gene_calls import GENE_MATRIX
+from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
 from tfcancer.readers.grouping import DATA_KINDS, EVENTS, Study, covered
 from tfcancer.readers.names import tcga_patient
 from tfcancer.readers.reading import Reading

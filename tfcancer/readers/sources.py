@@ -36,7 +36,7 @@ class Source:
     def read(self, build: Build | None = None, tumours: Sequence[str] = ()) -> list[Reading]:
         """A reading for each kind of data in the file. The arguments are those of --build and --tumour."""
         try:
-            first = read_file(self.path, self.kind, build, tumours)
+            first = read_file(self.path, self.kind, build, tumours, self.scale)
         except UnknownKindError as error:
             if not self.optional:
                 raise
