@@ -16,3 +16,8 @@ def test_a_terminal_shows_the_group_and_shortlist_of_an_uncertain_type_alone(cap
     _, sure, unsure, *below = (line.split() for line in capsys.readouterr().out.splitlines())
     assert (sure[0], unsure[0]) == ("sure", "unsure")
     assert below == [["group:", "squamous", "0.970", "confident"], ["shortlist:", "LUSC,", "HNSC"]]
+
+
+def test_a_refusal_spells_out_the_control_codes_of_a_name(cli, tmp_path):
+    message = cli("predict", tmp_path / "a\x1b]0;title\x07.vcf", status=2).stderr
+    assert r"a\x1b]0;title\x07.vcf" in message

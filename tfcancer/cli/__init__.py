@@ -21,15 +21,25 @@ from tfcancer.errors import UserError
 from tfcancer.process import as_command
 
 
+def _for_terminal(message: str) -> str:
+    """A message may quote a name from a file, whose control codes must not reach the terminal."""
+    from tfcancer.readers.summary import printable
+
+    return printable(message)
+
+
 class Refusal(click.ClickException):
     exit_code = 2
+
+    def format_message(self) -> str:
+        return _for_terminal(self.message)
 
 
 class Notices(logging.Handler):
     """The library's messages, as plain lines on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        click.echo(_for_terminal(record.getMessage()), err=True)
 
 
 class Commands(click.Group):

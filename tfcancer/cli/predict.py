@@ -1,5 +1,4 @@
 import logging
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MOST_ROWS_SHOWN = 200
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 STYLES = {"confident": "green", "uncertain": "yellow", "no_call": "dim"}
 
 
@@ -94,13 +92,14 @@ def show(table: "pd.DataFrame") -> None:
     from rich.text import Text
 
     from tfcancer.cohort.taxonomy import full_name
+    from tfcancer.readers.summary import printable
 
     checked = ["stated", "mismatch"] if "stated" in table else []
     view = Table("sample", "prediction", "probability", "call", *checked, "reason", box=None, pad_edge=False)
     view.columns[0].overflow = "fold"
 
     def add_row(sample: str, prediction: str, probability: str = "", call: str = "", *others: str) -> None:
-        texts = [Text(CONTROL.sub("?", cell)) for cell in (sample, prediction, probability, call, *others)]
+        texts = [Text(printable(cell)) for cell in (sample, prediction, probability, call, *others)]
         texts[3].stylize(STYLES.get(call, ""))
         view.add_row(*texts)
 
