@@ -16,6 +16,7 @@ from tfcancer.cli.inspect import inspect
 from tfcancer.cli.predict import predict
 from tfcancer.cli.prepare import prepare
 from tfcancer.cli.reproduce import reproduce
+from tfcancer.cli.serve import serve
 from tfcancer.cli.train import train
 from tfcancer.errors import UserError
 from tfcancer.process import as_command
@@ -67,7 +68,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for command in (predict, inspect, prepare, train, evaluate, crossval, reproduce, download):
+for command in (predict, serve, inspect, prepare, train, evaluate, crossval, reproduce, download):
     main.add_command(command)
 
 

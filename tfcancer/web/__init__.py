@@ -1,0 +1,1 @@
+"""`tfcancer serve`: a page for people and an endpoint for pipelines, on this computer alone."""
