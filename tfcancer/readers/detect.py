@@ -16,14 +16,17 @@ from tfcancer.readers.copy_number.gene_calls import read_gene_calls, read_gene_m
 from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
 from tfcancer.readers.headers import first_rows, possible_headers, with_known_header, with_row_names
 from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
+from tfcancer.readers.mutations.tso500 import is_tso500, read_tso500
 from tfcancer.readers.mutations.variants import repeats
+from tfcancer.readers.mutations.vep import VEP, read_vep
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
 from tfcancer.readers.spectra import SPECTRA, has_channels, read_spectra
 from tfcancer.readers.streams import require_within_limit
 from tfcancer.readers.tables import TextTable, head
 from tfcancer.readers.unknown import UnknownKindError as UnknownKindError
-from tfcancer.readers.vcf.reader import is_vcf, read_vcf
+from tfcancer.readers.vcf.header import is_vcf
+from tfcancer.readers.vcf.reader import read_vcf
 
 Columns = dict[str, int]
 
@@ -75,6 +78,7 @@ BY_GENE = ("gene_calls", "segments")
 # In order of precedence, for most tables have samples and many have genes.
 FORMATS = (
     Format(MUTATIONS, ("mutations",), _plainly(read_maf)),
+    Format(VEP, ("mutations",), _plainly(read_vep)),
     Format(COSMIC, ("segments",), _plainly(read_cosmic)),
     Format(bin_tables.FREEC, ("segments",), _plainly(bin_tables.read_freec)),
     Format(gene_tables.GENE_CALLS, BY_GENE, _gene_calls, gene_tables.lists_gene_calls),
@@ -128,6 +132,8 @@ def read_file(
         raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that: a workbook as CSV, a BCF as a VCF.")
     if kind in (None, "mutations") and is_vcf(top):
         reading = read_vcf(path, top, tumours)
+    elif kind in (None, "mutations", "gene_calls", "rearrangements") and is_tso500(top):
+        reading = read_tso500(path)
     elif kind is None and any(line.startswith(GENE_LIST) for line in top):
         return read_panel(path)
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,21 @@ from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.streams import HeldFile
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import categorical, chromosome_number, distinct, mapped
+from tfcancer.readers.values import categorical, chromosome_number, distinct, is_missing, mapped
 
 PLACEHOLDERS = {"tumor", "tumour", "sample", "primary", "unknown", "tumorsample", "tumoursample"}
 # What tools append to a sample's name to name its files.
-FILE_ENDINGS = re.compile(
-    r"((^|[._-])(gz|bgz|vcf|maf|tsv|csv|txt|seg|segs|segments|segtab|cns|call|called|cncf|subclones|purple|cnv|cna|"
-    r"somatic|snvs?|snps?|indels?|hc|varscan2?|raw|(un)?filtered|pass|annotated|vep|mutect2|strelka2?|muse|mutations|"
-    r"mnvs?|consensus(\.\d{8})?|hg(19|38)_multianno|combinedvariantoutput|final|minus-dbsnp|snpeff|funcotated))+$",
-    re.IGNORECASE,
-)
+ENDINGS = """gz bgz vcf maf tsv csv txt bedpe somatic raw (un)?filtered pass annotated final call called
+    snvs? snps? mnvs? indels? mutations hc varscan2? mutect2 strelka2? muse minus-dbsnp consensus(\\.\\d{8})?
+    vep snpeff funcotated hg(19|38)_multianno combinedvariantoutput
+    segs? segments segtab cn[sr] cncf subclones purple cnvs? cna ratio dnacopy copynumber caveman clincnv denoisedcr
+    modelfinal gene_calls
+    fusions? (somatic|tumor)?svs? manta gridss gripss delly arriba star-fusion
+    fusion_predictions abridged coding_effect"""
+FILE_ENDINGS = re.compile(rf"((^|[._-])({'|'.join(ENDINGS.split())}))+$", re.IGNORECASE)
+# The objection to a blank row, a comment or a repeated header, which is not counted.
+NOT_DATA = ""
+NO_CHROMOSOME, OTHER_CHROMOSOME = "no chromosome", "not on chromosomes 1 to 22, X or Y"
 
 
 @dataclass
@@ -69,32 +75,22 @@ class Reading:
         return kept
 
     def drop(self, unwanted: Any, reason: str) -> None:
+        """Take rows out of the table, and count them."""
         if (unwanted := np.asarray(unwanted)).any():
             self.table = self.table[self.keep(~unwanted, reason)].reset_index(drop=True)
 
     def placed_columns(self, text: TextTable, columns: dict[str, int], place: str = "chromosome") -> dict[str, Any]:
         """The table's columns, for rows on chromosomes 1 to 22, X and Y, with `sample` and `chromosome` converted."""
         cells = text.read(columns)
-        header = simplified(text.header[columns[place]])
-
-        def number(cell: str) -> int:
-            # Blank rows, and the repeated headers of joined files, are not rows of data.
-            return -1 if not cell or simplified(cell) == header else chromosome_number(cell.partition(":")[0])
-
-        chromosome = mapped(cells[place], number, np.int8)
-        if (chromosome <= 0).all() and (chromosome == 0).any():
-            example = cells[place][int(np.argmax(chromosome == 0))].as_py()
-            raise UserError(f"{self.path} has no row on chromosomes 1 to 22, X or Y (one is {example!r}). Check it.")
-        self.keep(chromosome != 0, "not on chromosomes 1 to 22, X or Y")
-        if (blank := chromosome < 0).any():
-            filled = [pc.not_equal(pc.utf8_trim_whitespace(column.filter(blank)), "") for column in cells.values()]
-            no_place = pc.equal(pc.utf8_trim_whitespace(cells[place].filter(blank)), "")
-            self.keep(~(np.asarray(no_place) & (np.sum(filled, axis=0) > 1)), "no chromosome")
-        if not (kept := chromosome > 0).all():
+        chromosome, objections = placed_rows(text, cells, columns, place)
+        require_placed(text.path, cells[place], chromosome, objections)
+        if not (kept := count_dropped([self], objections, len(chromosome))).all():
             cells = {name: column.filter(kept) for name, column in cells.items()}
-        return cells | {"chromosome": chromosome[kept], "sample": self._named(cells.get("sample"), int(kept.sum()))}
+        samples = self.sample_column(cells.get("sample"), int(kept.sum()))
+        return cells | {"chromosome": chromosome[kept], "sample": samples}
 
-    def _named(self, column: pa.ChunkedArray | None, rows: int) -> pd.Categorical:
+    def sample_column(self, column: pa.ChunkedArray | None, rows: int) -> pd.Categorical:
+        """Each row's sample, which also sets `samples`. Without a column, or names in it, that is the file's name."""
         names, codes = distinct(column) if column is not None and rows else ([""], np.zeros(rows, np.int32))
         if len(names) == 1 and (not names[0] or simplified(names[0]) in PLACEHOLDERS):
             names, self.named_after_file = [name_from_path(self.path)], True
@@ -103,6 +99,71 @@ class Reading:
         samples = categorical(names, codes)
         self.samples = samples.categories.tolist()
         return samples
+
+
+def count_dropped(
+    readings: Sequence[Reading], objections: Mapping[str, Any], rows: int, owner: NDArray[Any] | None = None
+) -> NDArray[np.bool_]:
+    """Count each row under the first objection that holds for it.
+
+    Args:
+        readings: those whose rows these are.
+        objections: for each reason, a flag for each row, or one for all.
+        rows: how many there are.
+        owner: each row's place in `readings`, if there are several.
+
+    Returns:
+        Which rows have no objection.
+    """
+    kept = np.ones(rows, bool)
+    for reason, holds in objections.items():
+        if np.any(holds) and (dropped := kept & holds).any():
+            kept &= ~dropped
+            counts = np.bincount(owner[dropped]) if owner is not None else np.array([dropped.sum()])
+            for place in np.flatnonzero(counts).tolist() if reason != NOT_DATA else ():
+                readings[place].dropped[reason] += int(counts[place])
+    return kept
+
+
+def placed_rows(
+    text: TextTable, cells: Mapping[str, Any], columns: Mapping[str, int], place: str = "chromosome"
+) -> tuple[NDArray[np.int8], dict[str, Any]]:
+    """Each row's chromosome, or 0; and the objections to the rows that have none.
+
+    Args:
+        text: the table.
+        cells, columns: what was read of it, and from where.
+        place: the column that starts with a chromosome's name.
+    """
+    header, missing, repeated = simplified(text.header[columns[place]]), -1, -2
+
+    def number(cell: str) -> int:
+        if is_missing(cell):
+            return missing
+        return repeated if simplified(cell) == header else chromosome_number(cell.partition(":")[0])
+
+    chromosome = mapped(cells[place], number, np.int8)
+    if (chromosome > 0).all():
+        return chromosome, {}
+    not_data, blank = chromosome == repeated, chromosome == missing
+    for name, column in cells.items() if not_data.any() else ():
+        own = text.header[columns[name]]
+        if others := [other for other in distinct(column.filter(not_data))[0] if simplified(other) != simplified(own)]:
+            raise UserError(
+                f"{text.path} is several files joined, and a later one has {others[0]!r} where the first has {own!r}. "
+                "Give them as separate files."
+            )
+    if blank.any():
+        filled = [pc.match_substring_regex(column.filter(blank), r"^\s*[^\s#`]") for column in cells.values()]
+        not_data[blank] = ~np.any(filled, axis=0)
+    return np.maximum(chromosome, 0), {NOT_DATA: not_data, NO_CHROMOSOME: blank, OTHER_CHROMOSOME: chromosome == 0}
+
+
+def require_placed(path: Path, names: Any, chromosome: NDArray[np.int8], objections: Mapping[str, Any]) -> None:
+    """Refuse a file that has rows, but none on a main chromosome. The last two arguments are from `placed_rows`."""
+    if objections and not chromosome.any() and not objections[NOT_DATA].all():
+        example = names[int(np.argmin(objections[NOT_DATA]))].as_py()
+        raise UserError(f"{path} has no row on chromosomes 1 to 22, X or Y (one is {example!r}). Check it.")
 
 
 def name_from_path(path: Path) -> str:

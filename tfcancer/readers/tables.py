@@ -1,22 +1,26 @@
 """Delimited text as people really save it. No row is ever lost: one that cannot be read is refused."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.readers.streams import LONGEST_LINE, blocks, damage_named, is_gzipped, require_within_limit
+from tfcancer.readers.streams import BLOCK_BYTES, LONGEST_LINE, blocks, damage_named, is_gzipped, require_within_limit
 
 __all__ = ["damage_named", "is_gzipped", "require_within_limit"]
 
 DELIMITERS = "\t;, "
-COMMENTS = ("#", "@")
+COMMENTS = ("#", "@", '"##')
 # Titles and notes may stand above a header, up to this many lines; comments do not count.
 MOST_TITLE_LINES = 20
 # With comments and blank lines. A VCF's header has a line for each contig, and a human genome has a few thousand.
@@ -133,24 +137,30 @@ class TextTable:
         wanted = sorted(set(columns.values()))
         if any(UNDECODED in self.header[place] for place in wanted):
             raise _not_utf8(self.path)
-        with damage_named(self.path):
-            tables = [self._parsed(block, wanted) for block in self._body()]
+        tables = []
+        # Each block is parsed while the next is expanded.
+        with damage_named(self.path), closing(self._body()) as body, ThreadPoolExecutor(1) as ahead:
+            block = next(body, None)
+            while block:
+                coming = ahead.submit(next, body, None) if len(block) > BLOCK_BYTES // 2 else None
+                tables.append(self._parsed(block, wanted))
+                block = coming.result() if coming else next(body, None)
         if not tables:
             return {name: pa.chunked_array([], pa.string()) for name in columns}
         found = dict(zip(wanted, pa.concat_tables(tables).columns, strict=True))
         return {name: found[place] for name, place in columns.items()}
 
-    def _body(self) -> Iterator[bytes]:
+    def _body(self) -> Generator[bytes, None, None]:
         """The text below the header, in blocks that do not part a quoted cell."""
-        skipped, waiting, before = self.header_line + 1, b"", b""
+        skipped, waiting = self.header_line + 1, b""
         for block in blocks(self.path):
             if skipped:
                 *above, block = block.split(b"\n", skipped)
                 if skipped := skipped - len(above):
                     continue
+            block = waiting + block
             if block and not block.endswith(b"\n"):
-                self._require_whole(waiting + block, before)
-            block = before = waiting + block
+                self._require_whole_last_row(block)
             end = self._before_open_quote(block)
             block, waiting = block[:end], block[end:]
             if block:
@@ -160,24 +170,18 @@ class TextTable:
 
     def _before_open_quote(self, block: bytes) -> int:
         """Where the row starts whose quoted cell may go on in the next block; else the block's end."""
-        if b'"' not in block:
+        if b'"' not in block or not any(line.count(b'"') % 2 for line in block.rsplit(b"\n", MOST_LINES_IN_CELL)):
             return len(block)
-        last = block.rsplit(b"\n", MOST_LINES_IN_CELL)[-MOST_LINES_IN_CELL:]
-        end, quotes = len(block) + 1, 0
-        for line in reversed(last):
-            end, quotes = end - len(line) - 1, quotes + line.count(b'"')
-            if quotes % 2 and re.search(rb'(^|%b) *"' % self.delimiter.encode(), line):
-                return end
-        return len(block)
+        # Latin-1 has a letter for each byte, so lengths stay the same.
+        texts = block.decode("latin-1").split("\n")
+        first = next((first for first, _, is_open in self._spans(texts) if is_open), None)
+        return len(block) if first is None else sum(map(len, texts[:first])) + first
 
-    def _require_whole(self, unended: bytes, before: bytes) -> None:
-        """A last row without a line break was cut off if it is shorter than the header and the rows above it."""
-        text = (before.removesuffix(unended.rpartition(b"\n")[0] + b"\n") + unended).decode(errors="replace")
-        *above, last = self._rows_in("\n".join(text.rsplit("\n", MOST_LINES_IN_CELL)[-MOST_LINES_IN_CELL:]))
-        widths = [len(row) for row in above if self.is_data(row[0])]
-        if self.is_data(shown := self.delimiter.join(last)) and len(last) < min(
-            [len(self.header), *widths[1:], *widths[-1:]]
-        ):
+    def _require_whole_last_row(self, unended: bytes) -> None:
+        """A last row without a line break was cut off if it is shorter than the header and the first rows."""
+        *_, last = self._rows_in(unended.decode(errors="replace"))
+        first = [row for row in self._rows_in("\n".join(self.top[self.header_line + 1 : -1])) if self.is_data(row[0])]
+        if self.is_data(shown := self.delimiter.join(last)) and len(last) < min(map(len, [self.header, *first])):
             raise UserError(f"{self.path} is cut off: its last row is {shown[:80]!r}. Copy or download it again.")
 
     def _parsed(self, block: bytes, wanted: list[int]) -> pa.Table:
@@ -221,30 +225,33 @@ class TextTable:
 
     def _rows_in(self, text: str) -> Iterator[list[str]]:
         """The cells of each line that is not empty, or of several lines where a quoted cell has line breaks."""
-        texts, number = re.split("\n+", text), 0
-        while number < len(texts):
-            line, end = texts[number], number + 1
-            if line.count('"') % 2:
-                line, end = self._joined(texts, number)
-            if line:
-                yield _split(line, self.delimiter)
-            number = end
+        texts = text.split("\n")
+        if '"' not in text:
+            return (line.split(self.delimiter) for line in texts if line)
+        return (_split("\n".join(texts[first:end]), self.delimiter) for first, end, _ in self._spans(texts))
 
-    def _joined(self, texts: list[str], first: int) -> tuple[str, int]:
-        """A line with an open quote, with the lines up to its closing; alone if those are rows of their own."""
+    def _spans(self, texts: list[str]) -> Iterator[tuple[int, int, bool]]:
+        """For each row: its first line, the line after its last, and whether the lines end with its quote open."""
+        end: int | None = 0
+        for first, line in enumerate(texts):
+            if line and first >= (end or 0):
+                end = self._after_closing_quote(texts, first) if line.count('"') % 2 else first + 1
+                yield first, end or first + 1, end is None
+
+    def _after_closing_quote(self, texts: list[str], first: int) -> int | None:
+        """Where a row with an open quote ends. That is with its own line if the next are rows of their own."""
         quotes, needed = 1, len(self.header) - 1
         is_whole = len(_split(texts[first], self.delimiter)) > needed
-        for end in range(first + 1, min(first + MOST_LINES_IN_CELL, len(texts))):
-            if is_whole and texts[end].count(self.delimiter) >= needed:
+        for end in range(first + 1, first + MOST_LINES_IN_CELL):
+            if end == len(texts):
+                return None
+            if is_whole and len(_split(texts[end], self.delimiter)) > needed:
                 break
             quotes += texts[end].count('"')
             if quotes % 2 == 0:
-                joined = "\n".join(texts[first : end + 1])
-                found = _cell_pattern(self.delimiter).findall(self.delimiter + joined)
-                if not any("\n" in plain for _, plain in found):
-                    return joined, end + 1
-                break
-        return texts[first], first + 1
+                found = _cell_pattern(self.delimiter).findall(self.delimiter + "\n".join(texts[first : end + 1]))
+                return first + 1 if any("\n" in plain for _, plain in found) else end + 1
+        return first + 1
 
     def _fitted(self, row: list[str]) -> list[str]:
         if len(row) <= len(self.header):
@@ -254,9 +261,28 @@ class TextTable:
             raise UserError(f"{self.path} has a row with more cells than its header: {shown!r}. Mend that row.")
         return row[: len(self.header)]
 
-    def require_whole_last_row(self, width: int) -> None:
-        for _ in self._body():
-            pass
+
+def read_together(
+    tables: Sequence[TextTable], columns: Mapping[str, int]
+) -> tuple[dict[str, pa.ChunkedArray], NDArray[np.int64]]:
+    """`read` small tables of one width and delimiter end to end, which is quicker than one at a time.
+
+    Returns:
+        The columns, and for each row the place of its table.
+    """
+    wanted, owners = sorted(set(columns.values())), np.arange(len(tables))
+    if len(tables) > 1 and not any(UNDECODED in name for table in tables for name in table.header):
+        bodies = [b"".join(table._body()).strip(b"\n") for table in tables]
+        counts = [body.count(b"\n") + bool(body) for body in bodies]
+        with suppress(pa.ArrowInvalid):
+            joined = tables[0]._regular(b"\n".join(bodies), wanted)
+            if joined is not None and len(joined) == sum(counts):
+                return {name: joined[str(place)] for name, place in columns.items()}, owners.repeat(counts)
+    each = [table.read(columns) for table in tables]
+    found = {
+        name: pa.chunked_array([chunk for one in each for chunk in one[name].chunks], pa.string()) for name in columns
+    }
+    return found, owners.repeat([len(next(iter(one.values()))) for one in each])
 
 
 def _unquoted(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -19,7 +19,7 @@ from tfcancer.readers.clinical.rows import filled_rows
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.copy_number.gene_calls import GENE, GENE_CALLS, read_gene_calls
 from tfcancer.readers.mutations.consequences import CODES, severity
-from tfcancer.readers.mutations.variants import passes
+from tfcancer.readers.mutations.evidence import passes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING
@@ -86,7 +86,7 @@ def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
         cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed.
     """
     reading = Reading(path, "protein_changes", "protein changes")
-    owners = reading._named(cells.get("sample"), len(cells["gene"]))
+    owners = reading.sample_column(cells.get("sample"), len(cells["gene"]))
     said = pa.table({name: column for name, column in cells.items() if name != "sample"}).to_pandas()
     codes = said.groupby(list(said), sort=False).ngroup().to_numpy()
     rows = [{name: cell.strip() for name, cell in row.items()} for row in said.drop_duplicates().to_dict("records")]

@@ -17,7 +17,7 @@ from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
 from tfcancer.readers.clinical.rows import filled_rows
 from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout
-from tfcancer.readers.mutations.variants import passes
+from tfcancer.readers.mutations.evidence import passes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable, cells
 from tfcancer.readers.unknown import UnknownKindError
@@ -100,7 +100,7 @@ def rearrangements_from(
         build: the build that the user gave.
     """
     reading, rows = Reading(path, "rearrangements", "rearrangements"), len(next(iter(found.values())))
-    owners = reading._named(found.get("sample"), rows)
+    owners = reading.sample_column(found.get("sample"), rows)
     reasons = np.full(rows, "", object)
     for name in (name for name in VERDICTS if name in found):
         reasons = np.where(reasons == "", mapped(found[name], VERDICTS[name], object), reasons)

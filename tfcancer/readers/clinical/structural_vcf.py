@@ -12,17 +12,16 @@ from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
-from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import Ends, broken_genes
 from tfcancer.readers.clinical.rearrangements import set_rearrangements
-from tfcancer.readers.mutations.variants import passes
-from tfcancer.readers.reading import Reading, name_from_path
-from tfcancer.readers.tables import TextTable, cells
+from tfcancer.readers.mutations.evidence import passes
+from tfcancer.readers.parts import KeyValues, Parts
+from tfcancer.readers.reading import Reading
 from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, chromosome_number, distinct, lenient_numbers, mapped, positions
-from tfcancer.readers.vcf.fields import Info, Parts, Sample
-from tfcancer.readers.vcf.reader import FIXED
-from tfcancer.readers.vcf.samples import FORMAT, Roles, column_key, real_name, roles_of, sample_columns
+from tfcancer.readers.vcf.fields import SampleFields
+from tfcancer.readers.vcf.header import columns_for, open_vcf
+from tfcancer.readers.vcf.samples import Roles, roles_of
 
 MANTA = re.compile(r"##source=GenerateSVCandidates|##INFO=<ID=(MATE_BND_DEPTH|SOMATICSCORE),")
 OTHER_CALLERS = re.compile(r"##(gridssVersion|gripssVersion|source=(svaba|lumpy))", re.IGNORECASE)
@@ -54,52 +53,47 @@ def read_structural_vcf(path: Path, top: list[str], chosen: Sequence[str] = (), 
         chosen: the columns that the user named as tumours.
         build: the build that the user gave.
     """
-    line = next((number for number, text in enumerate(top) if text.upper().startswith("#CHROM\t")), None)
-    if line is None or len(cells(top[line], "\t")) < FORMAT:
-        raise UserError(f"{path} has no whole, tab-separated #CHROM line, so it is cut off or altered. Copy it again.")
-    text, reading = TextTable(path, top, line, "\t", cells(top[line], "\t")), Reading(path, "rearrangements", "VCF")
-    columns = sample_columns(text)
-    roles = _roles(text, list(columns), chosen)
-    places = {column_key(name): columns[name] for name in (*roles.tumours, *roles.normals)}
-    found = reading.placed_columns(text, FIXED | places | ({"format": FORMAT} if places else {}))
-    names = [real_name(name, text.comments) for name in roles.tumours] or [None]
-    reading.named_after_file, reading.samples = None in names, [name or name_from_path(path) for name in names]
+    text, _, reading, roles = open_vcf(path, top, chosen, _roles)
+    tumours = reading.samples, reading.named_after_file
+    found = reading.placed_columns(text, columns_for(roles))
+    reading.kind, (reading.samples, reading.named_after_file) = "rearrangements", tumours
 
     passing = reading.keep(mapped(found["filter"], passes, bool), "failed the caller's filters")
     chromosome = found.pop("chromosome")[passing].astype(np.int64)
     fields = {name: column.filter(passing).combine_chunks() for name, column in found.items() if name != "sample"}
-    info = Info(fields["info"])
+    info = KeyValues(fields["info"])
     is_break = np.asarray(pc.match_substring_regex(fields["alt"], BREAK)) | info.has("SVTYPE")
     is_break &= np.asarray(pc.not_equal(info["SVTYPE"], "CNV"))
     if len(is_break) and not is_break.any():
         raise UserError(f"{path} has no structural variant. Give a VCF of small variants with --mutations.")
-    if not roles.normals and not info.has("SOMATIC").any():
+    if not any(roles.normals) and not info.has("SOMATIC").any():
         reading.notes.append("no normal sample and no SOMATIC mark, so inherited rearrangements may be among them")
 
-    declare_build(reading, text.comments)
     here = chromosome, positions(fields["position"], path, "a position")
     gene, partner = broken_genes(reading, here, _other_ends(here, fields["alt"], info), build)
-    reasons = [np.where(is_break, _objections(fields, info, roles, name), "no break") for name in roles.tumours or [""]]
+    pairs = zip(roles.tumours or [None], roles.normals or [()], strict=True)
+    reasons = [np.where(is_break, _objections(fields, info, *pair), "no break") for pair in pairs]
     owners = categorical(reading.samples, np.repeat(np.arange(len(reasons)), len(gene)))
     gene, partner = np.tile(gene, len(reasons)), np.tile(partner, len(reasons))
     set_rearrangements(reading, owners, gene, partner, np.concatenate(reasons))
     return reading
 
 
-def _roles(text: TextTable, columns: list[str], chosen: Sequence[str]) -> Roles:
+def _roles(path: Path, meta: str, columns: dict[str, int], chosen: Sequence[str]) -> Roles:
     """Manta writes several files. Only its somatic one has scores, and there the normal's column is the first."""
-    if any(map(MANTA.match, text.comments)):
-        declared = {match[1] for line in text.comments if (match := re.match(r"##\w+=<ID=(\w+)", line))}
+    if MANTA.search(meta):
+        declared = set(re.findall(r"##\w+=<ID=(\w+)", meta))
         if "SOMATICSCORE" in declared and len(columns) == 2 and not set(chosen) & set(columns):
-            return Roles(columns[1:], columns[:1], True)
+            normal, tumour = columns.values()
+            return Roles((tumour,), ((normal,),), True)
         if "SOMATICSCORE" not in declared and ("GT" in declared or not columns):
             raise UnknownKindError(
-                f"{text.path} has Manta's inherited variants or its unscored candidates. Give its somaticSV.vcf.gz."
+                f"{path} has Manta's inherited variants or its unscored candidates. Give its somaticSV.vcf.gz."
             )
-    return roles_of(text.path, text.comments, columns, chosen)
+    return roles_of(path, meta, columns, chosen)
 
 
-def _other_ends(here: Ends, alleles: pa.Array, info: Info) -> Ends:
+def _other_ends(here: Ends, alleles: pa.Array, info: KeyValues) -> Ends:
     """A breakend's mate is in its allele, and a symbolic allele's in END. A single breakend has only itself."""
     texts, codes = distinct(alleles)
     mates = [(chromosome_number(mate[1]), int(mate[2])) if (mate := MATE.search(text)) else (-1, 0) for text in texts]
@@ -110,19 +104,19 @@ def _other_ends(here: Ends, alleles: pa.Array, info: Info) -> Ends:
     return np.where(chromosome < 0, named, chromosome), np.where(chromosome < 0, end, position)
 
 
-def _objections(fields: dict[str, Any], info: Info, roles: Roles, tumour: str) -> NDArray[Any]:
+def _objections(fields: dict[str, Any], info: KeyValues, tumour: int | None, normals: Sequence[int]) -> NDArray[Any]:
     """Why each row is not this tumour's own, or an empty text. The caller's SOMATIC mark goes before read counts."""
     marked = info.has("SOMATIC")
     inherited = info.has("GERMLINE") | (~marked & marked.any())
     own = _support(fields, tumour) if tumour else np.full(len(marked), np.nan)
-    for normal in roles.normals:
+    for normal in normals:
         inherited |= ~marked & (_support(fields, normal) > MOST_SHARE_IN_NORMAL * own)
     return np.select([inherited, own == 0], ["not somatic", "no read in the tumour"], "")
 
 
-def _support(fields: dict[str, Any], name: str) -> NDArray[np.float64]:
+def _support(fields: dict[str, Any], place: int) -> NDArray[np.float64]:
     """The reads of each variant in one sample, or NaN where the caller gives none."""
-    sample = Sample(fields[column_key(name)], fields["format"])
-    keys = next((keys for keys in SUPPORT if sample.keys & set(keys)), ("",))
+    sample = SampleFields(fields[str(place)], fields["format"])
+    keys = next((keys for keys in SUPPORT if set(sample) & set(keys)), ("",))
     counts = np.array([lenient_numbers((parts := Parts(sample[key], ","))[parts.counts - 1]) for key in keys])
     return np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))

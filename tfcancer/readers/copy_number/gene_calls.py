@@ -54,7 +54,7 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     reading = Reading(path, "gene_calls", "gene calls")
     gene, blank = _genes(path, cells, headers)
     cells = {name: column.filter(~blank) for name, column in cells.items()}
-    owners, gene = reading._named(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
+    owners, gene = reading.sample_column(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
     known = reading.keep(gene >= 0, "not a known gene on 1 to 22 or X")
 
     column = _value_column(cells)
@@ -114,7 +114,7 @@ def read_gene_matrix(
     if not filled.all():
         cells, values = {name: column.filter(filled) for name, column in cells.items()}, values[:, filled]
     if "sample" in keys:
-        if len(reading._named(cells["sample"], values.shape[1]).categories) < values.shape[1]:
+        if len(reading.sample_column(cells["sample"], values.shape[1]).categories) < values.shape[1]:
             raise UserError(f"{text.path} has several rows for one sample. Keep one for each.")
         gene, values = gene_rows(names), values.T
     else:

@@ -1,119 +1,240 @@
-"""Mutations in a table: any MAF, an ICGC table, or plain columns of chromosome, position and alleles."""
+"""Mutations in a table: any MAF, the tables of ICGC, ANNOVAR and VarScan, or just chromosome, position and alleles."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
 from tfcancer.readers.builds import declare_build
-from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout
-from tfcancer.readers.mutations.consequences import severity
+from tfcancer.readers.clinical.protein_changes import protein_changes_from
+from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, severity
 from tfcancer.readers.mutations.contexts import flanks
-from tfcancer.readers.mutations.variants import Texts, filter_tumour_only, passes, set_variants
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.mutations.evidence import Evidence, first_known, meaning_of, objections, share_of, stated
+from tfcancer.readers.mutations.proteins import short_changes
+from tfcancer.readers.mutations.variants import spelled_as_maf, table_of
+from tfcancer.readers.reading import NO_CHROMOSOME, NOT_DATA, Reading, count_dropped, placed_rows, require_placed
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import MISSING, distinct, lenient_numbers, mapped, positions
+from tfcancer.readers.values import Texts, distinct, is_missing, lenient_numbers, mapped, positions, shares
+from tfcancer.readers.vcf.embedded import embedded_columns, embedded_evidence
 
-NOT_SOMATIC = {"germline", "loh", "wildtype", "uncalled"}
-DISPROVED = {"invalid", "wildtype"}
 SEQUENCED = "#sequenced_samples:"
+NO_POSITION = "no position"
 MUTATIONS = Layout(
     "mutations",
     {
-        "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
+        "sample": f"{SAMPLE.removesuffix(' id')} tumor_name {PATIENT}",
         "chromosome": CHROMOSOME,
-        "position": "start_position position pos chromosome_start start start_pos",
-        "ref": "reference_allele ref reference_genome_allele ref_allele reference",
+        "position": "start_position position pos chromosome_start start start_pos genomic_position",
+        "ref": "reference_allele ref reference_genome_allele ref_allele reference reference_call",
         "alt": """tumor_seq_allele2 tumour_seq_allele2 alt mutated_to_allele alt_allele variant_allele tumor_allele var
-            mut""",
+            mut alternative_call alternate_allele""",
         "other_alt": "tumor_seq_allele1 tumour_seq_allele1",
-        "consequence": "variant_classification consequence consequence_type one_consequence effect exonicfunc_refgene",
+        "consequence": "variant_classification consequence consequences consequence_type one_consequence effect",
         "build": BUILD,
-        "filter": "filter judgement",
-        "status": "mutation_status somatic_status",
-        "validation": "validation_status",
-        "normal": "matched_norm_sample_barcode matched_icgc_sample_id",
-        "normal_reads": "n_depth n_ref_count",
-        "alt_reads": "t_alt_count mutant_allele_read_count",
-        "ref_reads": "t_ref_count",
-        "fraction": "vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq",
-        "population": """gnomad_af gnomade_af gnomad_exome_af gnomad_exome_all gnomadg_af gnomad_genome_all exac_af
-            exac_all max_af af_popmax 1000g_af population_af pop_af""",
-        "context": "context ref_context flanking_bps trinucleotide_context",
-        "icgc": "icgc_mutation_id",
     },
     needs=("chromosome", "position", "ref", "alt|other_alt"),
     telltale=("ref", "alt", "other_alt", "consequence"),
 )
+# Columns that are read where a table has them, but do not show that it holds mutations.
+DETAILS = Layout(
+    "mutations",
+    {
+        "protein": """hgvsp_short protein_change hgvsp amino_acid_change aa_change aachange_refgene
+            aachange_refgenewithver aachange_ensgene aachange_knowngene aa_mutation p_dot_notation""",
+        "context": "context ref_context flanking_bps trinucleotide_context",
+        "reads": """t_alt_count mutant_allele_read_count tumor_reads2 tumor_alt_count tumour_alt_count alt_count
+            alt_reads""",
+        "ref_reads": "t_ref_count tumor_reads1 tumor_ref_count tumour_ref_count ref_count ref_reads",
+        "depth": "t_depth total_read_count tumor_depth tumour_depth",
+        "fraction": """vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq variant_allele_frequency
+            variant_allele_fraction""",
+        "normal": "matched_norm_sample_barcode matched_icgc_sample_id normal_name normal_sample",
+        "normal_allele1": "match_norm_seq_allele1",
+        "normal_allele2": "match_norm_seq_allele2",
+        "normal_reads": "n_alt_count normal_reads2 normal_alt_count",
+        "normal_ref_reads": "n_ref_count normal_reads1 normal_ref_count",
+        "normal_depth": "n_depth normal_depth",
+        "normal_fraction": "n_vaf normal_vaf normal_var_freq",
+    },
+    needs=(),
+)
+GENE = Layout("mutations", {"gene": "hugo_symbol gene_symbol symbol gene gene_refgene gene_refgenewithver"}, needs=())
+# vcf2maf writes NORMAL where there was none, so that name alone shows nothing.
+NO_NORMAL = ("normal", "unmatched", "no_normal")
+# AF is a population's beside one of these, as VEP and ANNOVAR write it. Elsewhere it may be the tumour's.
+BESIDE_POPULATION_AF = {"afraf", "afafr"}
 
 
 def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
-    reading = Reading(text.path, "mutations", "ICGC" if "icgc" in columns else "MAF")
+    """Read a table with a row for each mutation. Rows with a protein change but no position become a companion.
+
+    Args:
+        text: the table.
+        columns: its columns, as `MUTATIONS` matches them.
+    """
+    headers = list(map(simplified, text.header))
+    is_icgc = "icgcmutationid" in headers
+    reading = Reading(text.path, "mutations", "ICGC" if is_icgc else "MAF")
+    text, embedded = embedded_columns(text)
     # Further along, a column ID names variants, as in a VCF.
-    cells = reading.placed_columns(text, ({"sample": 0} if text.header[0].lower() == "id" else {}) | columns)
-    rows = len(cells["chromosome"])
-    listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
-    reading.samples = list(dict.fromkeys([*(reading.samples if rows or not listed else []), *listed]))
-    reading.lists_assayed = bool(listed)
+    columns = ({"sample": 0} if headers[0] == "id" else {}) | DETAILS.match(text.header) | columns | embedded
+    named = {name: place for place, name in enumerate(text.header) if meaning_of(name) or _is_consequence(name)}
+    if "af" in headers and BESIDE_POPULATION_AF.intersection(headers):
+        named["population_AF"] = headers.index("af")
+    columns |= {f"column {name}": place for name, place in named.items()}
+    cells = text.read(columns)
 
-    position = positions(cells["position"], text.path, "a position")
-    if np.count_nonzero(position % 1000 == 0) > max(3, rows / 4) and "E+" in "".join(distinct(cells["position"])[0]):
-        raise UserError(f"{text.path} has positions like 1.23E+08, rounded by a spreadsheet. Use the original file.")
-    ref = distinct(cells["ref"])
-    if "icgc" in columns:
-        # ICGC puts an insertion at the base after it, and a MAF at the base before.
-        position = position - np.array([allele == "-" for allele in ref[0]], bool)[ref[1]]
+    chromosome, unplaced = placed_rows(text, cells, columns)
+    if not (is_data := ~unplaced.get(NOT_DATA, np.zeros(len(chromosome), bool))).all():
+        cells, chromosome = {name: column.filter(is_data) for name, column in cells.items()}, chromosome[is_data]
+        unplaced = {reason: holds[is_data] for reason, holds in unplaced.items()}
+    position = cells["position"] if not unplaced else pc.if_else(chromosome > 0, cells["position"], "")
+    position = positions(position, text.path, "a position", optional=True)
+    sample = _samples(reading, text, cells, columns, position > 0)
 
-    def flag(name: str, test: Any) -> NDArray[np.bool_]:
-        return mapped(cells[name], test, bool) if name in cells else np.zeros(rows, bool)
-
-    table = {
-        "sample": cells["sample"],
-        "chromosome": cells["chromosome"],
-        "position": position,
-        "severity": mapped(cells["consequence"], severity, np.int8) if "consequence" in cells else severity(""),
+    ref, alt = distinct(cells["ref"]), _variant_allele(cells)
+    # ICGC puts an insertion at the base after it, and a MAF at the base before.
+    shift = np.array([allele == "-" for allele in ref[0]], bool)[ref[1]] if is_icgc else 0
+    table, unusable = spelled_as_maf(position - shift, ref, distinct(alt))
+    table |= {
+        "sample": sample,
+        "chromosome": chromosome,
         "grch38": declare_build(reading, text.comments, cells.get("build")),
-        "filtered": flag("filter", lambda filters: not passes(filters)),
-        "inherited": flag("status", lambda status: status.lower() in NOT_SOMATIC),
-        "disproved": flag("validation", lambda status: status.lower() in DISPROVED),
     }
-    if "context" in cells:
-        table["flanks"] = mapped(cells["context"], flanks, np.int8)
-    # vcf2maf writes NORMAL where there was none, so that name alone shows nothing.
-    paired = flag("normal", lambda name: name.lower() not in (*MISSING, "normal", "__unknown__"))
-    paired |= flag("normal_reads", lambda reads: reads.lower() not in (*MISSING, "0", "__unknown__"))
-    table |= {name: np.where(paired, np.nan, values) for name, values in _frequencies(cells).items()}
+    fields = {name: cells[f"column {name}"] for name in named}
+    table |= _annotations(cells, fields)
+    evidence = stated(fields) | _counted(cells) | _normal_alleles(cells, alt)
+    if embedded:
+        evidence |= embedded_evidence(text, cells | {"alt": alt}, sample[1])
+    against = objections(evidence)
 
-    set_variants(reading, table, ref, _variant_allele(cells))
-    reading.drop(reading.table.filtered, "failed the caller's filters")
-    reading.drop(reading.table.inherited, "not somatic")
-    reading.drop(reading.table.disproved, "disproved by validation")
-    filter_tumour_only(reading)
+    if (unknown := (position == 0) & ((chromosome > 0) | unplaced.get(NO_CHROMOSOME, False))).any():
+        wanted = unknown & count_dropped([Reading(text.path, "")], against, len(position))
+        # Few tables have such rows, so their genes are read only now.
+        again = text.read(columns | GENE.match(text.header))
+        said = {name: column.filter(is_data) for name, column in again.items() if name in ("gene", "consequence")}
+        moved = _add_protein_changes(reading, said, table, wanted, unknown.all())
+        unplaced = {NOT_DATA: moved} | {reason: holds for reason, holds in unplaced.items() if reason != NOT_DATA}
+    if not reading.companions:
+        require_placed(text.path, cells["chromosome"], chromosome, unplaced)
+    kept = count_dropped([reading], unplaced | {NO_POSITION: unknown} | unusable | against, len(position))
+    reading.table = table_of(table, slice(None) if kept.all() else np.flatnonzero(kept))
     return reading
 
 
-def _variant_allele(cells: dict[str, Any]) -> Texts:
-    """Of a MAF's two tumour alleles, the one that differs from the reference."""
+def _is_consequence(name: str) -> bool:
+    return bool(ANNOVAR_CONSEQUENCE.fullmatch(name))
+
+
+def _samples(
+    reading: Reading, text: TextTable, cells: Mapping[str, Any], columns: Mapping[str, int], placed: NDArray[np.bool_]
+) -> Texts:
+    """Each row's sample, and the reading's `samples`. One whose rows are all dropped was still sequenced."""
+    column, named = cells.get("sample"), placed
+    if column is not None and not placed.all():
+        named = mapped(column, bool, bool)
+        if columns["sample"] == 0:
+            # A line of prose below the table has its first cell alone.
+            named &= np.any([mapped(other, bool, bool) for name, other in cells.items() if name != "sample"], axis=0)
+        named |= placed
+        column = column.filter(named)
+    codes = np.full(len(placed), -1, np.int32)
+    codes[named] = reading.sample_column(column, int(named.sum())).codes
+    listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
+    reading.samples = list(dict.fromkeys([*(reading.samples if named.any() or not listed else []), *listed]))
+    reading.lists_assayed = bool(listed)
+    return reading.samples, codes if column is not None else np.zeros_like(codes)
+
+
+def _variant_allele(cells: Mapping[str, Any]) -> pa.ChunkedArray:
+    """Of a MAF's two tumour alleles, the one that differs from the reference. As in cBioPortal, bases go before -."""
     if "alt" not in cells or "other_alt" not in cells:
-        return distinct(cells["alt" if "alt" in cells else "other_alt"])
-    unchanged = np.asarray(pc.equal(cells["alt"], cells["ref"]))
-    absent = mapped(cells["alt"], lambda allele: allele != "-" and allele.lower() in MISSING, bool)
-    return distinct(pc.if_else(unchanged | absent, cells["other_alt"], cells["alt"]))
+        return cells["alt" if "alt" in cells else "other_alt"]
+
+    def rank(column: Any) -> NDArray[np.int8]:
+        kinds = mapped(column, lambda allele: 1 if set(allele) == {"-"} else 2 * (not is_missing(allele)), np.int8)
+        return np.asarray(kinds * np.asarray(pc.not_equal(column, cells["ref"])))
+
+    return pc.if_else(rank(cells["other_alt"]) > rank(cells["alt"]), cells["other_alt"], cells["alt"])
 
 
-def _frequencies(cells: dict[str, Any]) -> dict[str, NDArray[np.float64]]:
-    found = {
-        name: lenient_numbers(pc.utf8_rtrim(cells[name], "%"))
-        for name in ("population", "fraction", "alt_reads", "ref_reads")
-        if name in cells
-    }
-    if "alt_reads" in found and "ref_reads" in found:
-        depth = found["alt_reads"] + found["ref_reads"]
-        found["fraction"] = found["alt_reads"] / np.where(depth > 0, depth, np.nan)
-    elif "fraction" in found and (
-        (found["fraction"] > 1).any() or pc.any(pc.ends_with(cells["fraction"], "%")).as_py()
+def _annotations(cells: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    rows = len(cells["ref"])
+    found: dict[str, Any] = {"severity": np.full(rows, UNKNOWN, np.int8), "protein": ([""], np.zeros(rows, np.int8))}
+    for column in (
+        [cells["consequence"]] if "consequence" in cells else map(fields.get, filter(_is_consequence, fields))
     ):
-        found["fraction"] = found["fraction"] / 100
-    return {name: found[name] for name in ("population", "fraction") if name in found}
+        found["severity"] = np.minimum(found["severity"], mapped(column, severity, np.int8))
+    if "protein" in cells:
+        found["protein"] = short_changes(cells["protein"])
+    if "context" in cells:
+        found["flanks"] = mapped(cells["context"], flanks, np.int8)
+    return found
+
+
+def _counted(cells: Mapping[str, Any]) -> Evidence:
+    """From the reads in the tumour and in the normal."""
+
+    def support(prefix: str) -> tuple[Any, Any, Any]:
+        reads, others, depth = (
+            lenient_numbers(cells[prefix + name], whole=True) if prefix + name in cells else np.nan
+            for name in ("reads", "ref_reads", "depth")
+        )
+        depth = first_known(reads + np.where(others >= 0, others, np.nan), depth, others)
+        # Where no depth is given, no reads with the allele are still a share of none.
+        fraction = np.where((reads == 0) & np.isnan(depth), 0, share_of(reads, depth))
+        return reads, depth, first_known(fraction, _fractions(cells.get(prefix + "fraction")))
+
+    normal_reads, normal_depth, normal_fraction = support("normal_")
+    paired = (normal_depth > 0) | (normal_fraction > 0)
+    if "normal" in cells:
+        paired = paired | mapped(
+            cells["normal"], lambda name: not is_missing(name) and name.lower() not in NO_NORMAL, bool
+        )
+    return Evidence(paired=paired, fraction=support("")[2], normal_fraction=normal_fraction, normal_reads=normal_reads)
+
+
+def _fractions(column: Any) -> Any:
+    """A column is in percent if any value is above 1. One that is 0 throughout was never filled in."""
+    if column is None or not ((values := shares(column)) > 0).any():
+        return np.nan
+    bare = ~np.asarray(pc.ends_with(column, "%"))
+    return np.where(values < 0, np.nan, np.where(bare & (values[bare] > 1).any(), values / 100, values))
+
+
+def _normal_alleles(cells: Mapping[str, Any], alt: Any) -> Evidence:
+    columns = [cells[name] for name in ("normal_allele1", "normal_allele2") if name in cells]
+    if not columns:
+        return Evidence()
+    # Two dashes are more often blanks than a deletion on both of the normal's chromosomes.
+    blank = np.all([pc.equal(column, "-") for column in columns], axis=0)
+    return Evidence(in_normal=np.any([pc.equal(column, alt) for column in columns], axis=0) & ~blank)
+
+
+def _add_protein_changes(
+    reading: Reading, said: Mapping[str, Any], table: Mapping[str, Any], wanted: NDArray[np.bool_], genes_suffice: bool
+) -> NDArray[np.bool_]:
+    """Make a companion of the wanted rows that have a protein change, and say which those are.
+
+    Args:
+        reading: that of the rows with a position.
+        said: each row's `gene` and `consequence`, as far as the table has them.
+        table: each row's `sample` and `protein`.
+        wanted: the rows without a position that nothing speaks against.
+        genes_suffice: take those without a protein change too.
+    """
+    (changes, change), (samples, sample) = table["protein"], table["sample"]
+    moved = wanted & (sample >= 0) & (np.array(list(map(bool, changes)), bool)[change] | genes_suffice)
+    if "gene" not in said or not moved.any():
+        return np.zeros_like(wanted)
+    found = {name: column.filter(moved) for name, column in said.items()}
+    found |= {"change": pa.array(changes).take(change[moved]), "sample": pa.array(samples).take(sample[moved])}
+    companion = protein_changes_from(reading.path, found)
+    reading.companions, companion.companions = [companion, *companion.companions], []
+    for other in reading.companions:
+        other.named_after_file = reading.named_after_file
+    return moved

@@ -1,6 +1,7 @@
-"""What is done to variants whichever format they came in: one spelling, tumour-only filters, and no repeats."""
+"""What is done to variants whichever format they came in: one spelling, one table, and no repeats."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,20 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import repeated_places, sample_locus
-from tfcancer.readers.reading import Reading
-from tfcancer.readers.values import categorical
+from tfcancer.readers.values import Texts, categorical
 
-MOST_POPULATION_FREQUENCY = 0.001
-LEAST_ALLELE_FRACTION = 0.05
-# MuSE grades its calls, and only tier 5 is thought unsound. MC3 marks amplified DNA, which is most of OV and LAML.
-PASSING = {"", ".", "pass", "na", "__unknown__", "keep", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
 BASES = re.compile("[ACGTN]*")
-
-Texts = tuple[list[str], NDArray[Any]]
-
-
-def passes(filters: str) -> bool:
-    return set(re.split("[;,]", filters.lower())) <= PASSING
+# VarScan writes the bases that are inserted or deleted after the reference's.
+SIGNED = re.compile("([+-])([ACGTN]+)", re.IGNORECASE)
+NO_CHANGE = "no substitution, insertion or deletion of plain bases"
+REPEATED = "repeats another row"
 
 
 @lru_cache(maxsize=1024)
@@ -30,6 +24,8 @@ def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
     """The shift of position and the alleles of a MAF, or None where this is no change of plain bases."""
     if not ref or not alt:
         return None
+    if len(ref) == 1 and ref != "-" and (indel := SIGNED.fullmatch(alt)):
+        ref, alt = (ref, ref + indel[2]) if indel[1] == "+" else (ref + indel[2], ref)
     ref, alt = (allele.upper().replace("-", "") for allele in (ref, alt))
     if ref == alt or not BASES.fullmatch(ref + alt):
         return None
@@ -48,32 +44,31 @@ def _shared_start(one: str, other: str) -> int:
     return next((place for place in range(shorter) if one[place] != other[place]), shorter)
 
 
-def set_variants(reading: Reading, columns: dict[str, Any], ref: Texts, alt: Texts) -> None:
-    """Make the reading's table from columns that include sample, chromosome, position and severity."""
+def spelled_as_maf(position: NDArray[np.int64], ref: Texts, alt: Texts) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The columns position, ref and alt with `trimmed` alleles; and the objection to rows that have none."""
     pair_codes, pairs = pd.factorize(ref[1].astype(np.int64) * len(alt[0]) + alt[1])
-    changes = [trimmed(ref[0][pair // len(alt[0])], alt[0][pair % len(alt[0])]) for pair in pairs]
+    changes = [trimmed(ref[0][pair // len(alt[0])], alt[0][pair % len(alt[0])]) for pair in pairs.tolist()]
     plain = [change or (0, "N", "N") for change in changes]
-    reading.table = pd.DataFrame(
-        columns
-        | {
-            "position": columns["position"] + np.array([change[0] for change in plain], np.int64)[pair_codes],
-            "ref": categorical([change[1] for change in plain], pair_codes),
-            "alt": categorical([change[2] for change in plain], pair_codes),
-        },
-        copy=False,
-    )
-    unusable = np.array([change is None for change in changes], bool)[pair_codes]
-    reading.drop(unusable, "no substitution, insertion or deletion of plain bases")
+    columns = {
+        "position": position + np.array([change[0] for change in plain], np.int64)[pair_codes],
+        "ref": ([change[1] for change in plain], pair_codes),
+        "alt": ([change[2] for change in plain], pair_codes),
+    }
+    return columns, {NO_CHANGE: np.array([change is None for change in changes], bool)[pair_codes]}
 
 
-def filter_tumour_only(reading: Reading) -> None:
-    """Without a normal sample, drop what is common in people or too faint to trust, where the table shows either."""
-    if "population" in reading.table:
-        common = reading.table.population.to_numpy() > MOST_POPULATION_FREQUENCY
-        reading.drop(common, f"no matched normal, and population frequency above {MOST_POPULATION_FREQUENCY}")
-    if "fraction" in reading.table:
-        faint = reading.table.fraction.to_numpy() < LEAST_ALLELE_FRACTION
-        reading.drop(faint, f"no matched normal, and allele fraction below {LEAST_ALLELE_FRACTION}")
+def table_of(columns: Mapping[str, Any], rows: NDArray[np.int64] | slice) -> pd.DataFrame:
+    """Some rows as a table. Each column is an array, Texts, or one value for all rows."""
+
+    def taken(column: Any) -> Any:
+        if not isinstance(column, tuple):
+            return column[rows] if isinstance(column, np.ndarray) else column
+        texts, codes = column[0], column[1][rows]
+        if len(texts) > len(codes):
+            texts, codes = [texts[code] for code in codes.tolist()], np.arange(len(codes))
+        return categorical(texts, codes)
+
+    return pd.DataFrame({name: taken(column) for name, column in columns.items()}, copy=False)
 
 
 def repeats(table: pd.DataFrame) -> NDArray[np.bool_]:

@@ -1,108 +1,131 @@
-"""Consequences and population frequencies from a VCF's INFO column."""
+"""Consequences, protein changes and population frequencies that annotators put in a VCF's INFO column."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfcancer.readers.mutations.consequences import severity
+from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, preferred_transcripts, severity
+from tfcancer.readers.mutations.evidence import meaning_of
+from tfcancer.readers.mutations.proteins import change_from_residues
+from tfcancer.readers.parts import Parts, picked
 from tfcancer.readers.values import lenient_numbers, mapped
-from tfcancer.readers.vcf.fields import Info, Parts, for_allele
+from tfcancer.readers.vcf.fields import Alleles
 
-POPULATION = re.compile(
-    r"(gnomad[eg]?\d*(_exome|_genome)?|exac|1000g(enomes)?|max|pop)_(af|all)|af_popmax|1000g2015aug_all", re.IGNORECASE
+PLAIN_CONSEQUENCE = ("Variant_Classification", "Consequence", "VC", "IMPACT")
+PLAIN_PROTEIN = re.compile(r"HGVSp(_Short)?|AAChange[._]\w+|Protein_Change")
+# The keys with an entry for each transcript, in order of precedence, and their fields where the header lists none.
+TRANSCRIPT_LISTS = {
+    "CSQ": "Allele|Consequence",
+    "vep": "Allele|Consequence",
+    "ANN": "Allele|Annotation|||||||||HGVS.p",
+    "FUNCOTATION": "|Consequence",
+    "BCSQ": "Consequence|||||amino_acid_change|dna_change",
+    "EFF": "Effect||||Amino_Acid_Change|||||||Genotype_Number",
+}
+DESCRIPTION = re.compile(
+    rf"##INFO=<ID=({'|'.join(TRANSCRIPT_LISTS)}),.*?(?:Format|annotations|fields are): *'?([^\"'\n]+)"
 )
-PLAIN_CONSEQUENCE = re.compile(r"Variant_Classification|Consequence|(Exonic)?Func[._](ref|ens|known)Gene\w*|VC|IMPACT")
-# In order of precedence. SnpEff's fields are fixed by its specification; the others list theirs in the header.
-TRANSCRIPT_LISTS = {"CSQ": "", "vep": "", "ANN": "Allele|Annotation", "FUNCOTATION": ""}
-FLANKING = ("upstream_gene_variant", "downstream_gene_variant")
-CONSEQUENCE_FIELD = re.compile(r"Consequence|Annotation|Gencode_\d+_variantClassification")
+CONSEQUENCE_FIELD = re.compile(r"Consequence|Annotation|Effect|Gencode_\d+_variantClassification", re.IGNORECASE)
+PROTEIN_FIELD = re.compile(r"HGVS\.?p|amino_acid_change|Gencode_\d+_proteinChange", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Alleles:
-    """A row for each alternative allele of some lines: its `number` from 1, and how many are `in_line`."""
+class Annotation(NamedTuple):
+    """For each allele: its consequence's `severity`, its protein change as written, and its population frequency."""
 
-    alts: Parts
-    ref: pa.Array
-    info: Info
-    number: NDArray[np.int64]
-    in_line: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, alts: Parts, ref: pa.Array, info: pa.Array) -> "Alleles":
-        return cls(alts, ref, Info(info), alts.places + 1, alts.counts[alts.rows])
-
-    def as_vep_spells_them(self) -> pa.Array:
-        """Without the first base, on a line that has an indel and where all alleles share that base."""
-        alts, ref = self.alts, self.ref
-        starts_otherwise = pc.not_equal(*(pc.utf8_slice_codeunits(one, 0, 1) for one in (alts.all, ref)))
-        is_indel = pc.not_equal(pc.utf8_length(alts.all), pc.utf8_length(ref))
-        trimmed = (~alts.any(starts_otherwise) & alts.any(is_indel))[alts.rows]
-        rest = pc.utf8_slice_codeunits(alts.all, 1)
-        return pc.if_else(trimmed, pc.if_else(pc.equal(rest, ""), "-", rest), alts.all)
+    severity: NDArray[np.int8]
+    protein: pa.Array
+    population: NDArray[np.float64]
 
 
-class Annotations:
-    """Reads the INFO column of one VCF, whose header says what that holds."""
+def transcript_fields(meta: str) -> tuple[tuple[str, str], ...]:
+    """Each of TRANSCRIPT_LISTS that a VCF's header describes, with its description."""
+    return tuple(DESCRIPTION.findall(meta))
 
-    def __init__(self, meta: Sequence[str]) -> None:
-        self._described = {found[1]: found[2] for line in meta if (found := re.match(r"##INFO=<ID=([^,]+),(.*)", line))}
 
-    def read(self, alleles: Alleles) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
-        """Each allele's severity, and the highest population frequency given for it."""
-        info, count = alleles.info, len(alleles.number)
-        rank, in_list = np.full(count, severity(""), np.int8), np.full(count, np.nan)
-        for key in filter(PLAIN_CONSEQUENCE.fullmatch, info.keys):
+def annotate(alleles: Alleles, described: Mapping[str, str]) -> Annotation:
+    """What INFO says of each allele.
+
+    Args:
+        alleles: a row for each.
+        described: the header's `transcript_fields`.
+    """
+    info, count = alleles.info, len(alleles.number)
+    rank, protein, population = np.full(count, UNKNOWN, np.int8), pa.repeat("", count), np.full(count, np.nan)
+    for key in info:
+        if key in PLAIN_CONSEQUENCE or ANNOVAR_CONSEQUENCE.fullmatch(key):
             rank = np.minimum(rank, mapped(info[key], severity, np.int8))
-        for key in (key for key in reversed(TRANSCRIPT_LISTS) if key in info.keys):
-            listed_rank, listed_frequency = self._from_transcripts(key, alleles)
-            has = info.has(key)
-            rank, in_list = np.where(has, listed_rank, rank), np.where(has, listed_frequency, in_list)
+        elif PLAIN_PROTEIN.fullmatch(key):
+            protein = _either(protein, info[key])
+    for key in (key for key in reversed(TRANSCRIPT_LISTS) if key in info):
+        listed = _from_transcripts(key, _field_names(key, described), alleles)
+        rank = np.where(listed.severity == UNKNOWN, rank, listed.severity)
+        protein, population = _either(listed.protein, protein), np.fmax(population, listed.population)
+    return Annotation(rank, protein, population)
 
-        frequencies = [for_allele(info[key], alleles.number) for key in info.keys if POPULATION.fullmatch(key)]
-        if "POPAF" in info.keys:
-            frequencies.append(10 ** -for_allele(info["POPAF"], alleles.number))
-        return rank, np.fmax.reduce([in_list, *frequencies])
 
-    def _from_transcripts(self, key: str, alleles: Alleles) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
-        """Going by each allele's picked and canonical transcripts, or else by all of them."""
-        effect, flags, populations = self._places_of_fields(key)
-        last = max([effect, *flags, *populations])
-        # `transcripts` has a cell for each allele. `fields`, `allele` and `kept` have a row for each transcript.
-        transcripts = Parts(alleles.info[key], ",")
-        texts, allele = transcripts.all, transcripts.rows
-        if key == "FUNCOTATION":
-            # It has one entry for each allele, like [chosen transcript]#[another].
-            texts = pc.if_else(transcripts.places == alleles.number[allele] - 1, Parts(texts, "]", 1)[0], "")
-        fields = Parts(texts, "|", last + 1)
-        kept = fields.counts > last
-        if key != "FUNCOTATION" and (shares_line := alleles.in_line > 1).any():
-            spelled = alleles.alts.all if key == "ANN" else alleles.as_vep_spells_them()
-            kept &= ~shares_line[allele] | np.asarray(pc.equal(fields[0], spelled.take(allele)))
+def _either(first: pa.Array, second: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(first, ""), second, first)
 
-        # A gene that the variant only lies near is often the picked one, and says nothing of the gene that it is in.
-        inside = mapped(fields[effect], lambda terms: terms not in FLANKING, bool)
-        flagged = np.any([mapped(fields[place], lambda flag: flag in ("1", "YES"), bool) for place in flags], 0)
-        for preferred in (inside, flagged):
-            kept = np.where(transcripts.any(kept & preferred)[allele], kept & preferred, kept)
 
-        rank, frequency = np.full(len(alleles.number), severity(""), np.int8), np.full(len(alleles.number), np.nan)
-        np.minimum.at(rank, allele[kept], mapped(fields[effect], severity, np.int8)[kept])
-        for place in populations:
-            np.fmax.at(frequency, allele[kept], lenient_numbers(Parts(fields[place].filter(kept), "&")[0]))
-        return rank, frequency
+def _field_names(key: str, described: Mapping[str, str]) -> list[str]:
+    # EFF has a bracket after its first field. It and BCSQ put optional fields in square brackets.
+    names = re.sub(r"[\[\]*) ]", "", described.get(key, "")).replace("(", "|" if key == "EFF" else "").split("|")
+    return names if any(map(CONSEQUENCE_FIELD.fullmatch, names)) else TRANSCRIPT_LISTS[key].split("|")
 
-    def _places_of_fields(self, key: str) -> tuple[int, list[int], list[int]]:
-        """In a transcript's entry: the consequence, the flags that prefer it, and the population frequencies."""
-        listed = re.search(r"(?:Format|annotations|fields are): *'?([^\"']+)", self._described.get(key, ""))
-        names = [name.strip() for name in (listed[1] if listed else TRANSCRIPT_LISTS[key]).split("|")]
-        effect = next((place for place, name in enumerate(names) if CONSEQUENCE_FIELD.fullmatch(name)), 1)
-        flags = [names.index(name) for name in ("PICK", "CANONICAL") if name in names]
-        # VEP's plain AF is that of the 1000 Genomes Project.
-        populations = [place for place, name in enumerate(names) if name == "AF" or POPULATION.fullmatch(name)]
-        return effect, flags, populations
+
+def _from_transcripts(key: str, names: list[str], alleles: Alleles) -> Annotation:
+    """Going by each allele's picked and canonical transcripts, or else by all of them."""
+    # `transcripts` has a cell for each allele. `fields`, `allele` and `kept` have a row for each transcript.
+    transcripts = Parts(alleles.info[key], ",")
+    texts, allele = transcripts.all, transcripts.rows
+    if key == "FUNCOTATION":
+        # It has one entry for each allele, like [chosen transcript]#[another].
+        texts = pc.if_else(transcripts.places == alleles.number[allele] - 1, Parts(texts, "]", 1)[0], "")
+    elif key == "EFF":
+        texts = pc.replace_substring(pc.utf8_rtrim(texts, ")"), "(", "|", max_replacements=1)
+    fields = Parts(texts, "|", len(names))
+
+    def columns(wanted: Any) -> list[pa.Array]:
+        return [fields[place] for place, name in enumerate(names) if wanted(name)]
+
+    terms, kept = columns(CONSEQUENCE_FIELD.fullmatch)[0], fields.counts > 1
+    if (shares_line := alleles.in_line > 1).any():
+        kept &= ~shares_line[allele] | _is_about(key, names, fields, alleles, allele)
+    kept = preferred_transcripts(allele, kept, terms, columns(("PICK", "CANONICAL").__contains__))
+
+    # Each allele's most severe transcript; among equals, the first.
+    ranks, candidates = mapped(terms, severity, np.int8), np.flatnonzero(kept)
+    order = candidates[np.argsort(ranks[candidates], kind="stable")]
+    annotated, first = np.unique(allele[order], return_index=True)
+    chosen = np.full(len(alleles.number), -1)
+    chosen[annotated] = order[first]
+
+    protein = pa.repeat("", len(chosen))
+    for column in columns(PROTEIN_FIELD.fullmatch):
+        protein = _either(protein, picked(column, chosen))
+    if {"Amino_acids", "Protein_position"} <= set(names):
+        residues, position = (picked(fields[names.index(name)], chosen) for name in ("Amino_acids", "Protein_position"))
+        protein = _either(protein, change_from_residues(residues, position))
+
+    population = np.full(len(chosen), np.nan)
+    # VEP's plain AF is that of the 1000 Genomes Project.
+    for column in columns(lambda name: name == "AF" or meaning_of(name) == "population"):
+        np.fmax.at(population, allele[kept], lenient_numbers(Parts(column.filter(kept), "&")[0]))
+    return Annotation(np.append(ranks, np.int8(UNKNOWN))[chosen], protein, population)
+
+
+def _is_about(key: str, names: list[str], fields: Parts, alleles: Alleles, allele: NDArray[np.int64]) -> Any:
+    """Whether each transcript's entry is about this allele of its line. One that names none is about them all."""
+    spellings = [alleles.alt, pc.cast(pa.array(alleles.number), pa.string())]
+    spellings += [alleles.as_vep_spells_them()] if key in ("CSQ", "vep") else []
+    for name in ("ALLELE_NUM", "Allele", "Genotype_Number", "GenotypeNum", "Genotype", "dna_change"):
+        if name in names:
+            named = pc.replace_substring_regex(fields[names.index(name)], r"^.*[ACGTN]>", "")
+            own = spellings[-1:] if name == "Allele" and key != "ANN" else spellings
+            return np.any([pc.equal(named, ""), *(pc.equal(named, one.take(allele)) for one in own)], axis=0)
+    return True

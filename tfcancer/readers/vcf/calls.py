@@ -1,95 +1,79 @@
-"""Which alleles of a VCF's lines are somatic in which tumours."""
+"""The evidence in a VCF's lines, for each tumour and allele."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tfcancer.readers.mutations.evidence import (
+    INHERITED_FRACTION,
+    LEAST_ALLELE_FRACTION,
+    LEAST_READS,
+    Evidence,
+    first_known,
+    passes,
+    stated,
+)
 from tfcancer.readers.values import mapped
-from tfcancer.readers.vcf.annotations import Alleles, Annotations
-from tfcancer.readers.vcf.fields import Info, Parts, Sample, for_allele
-from tfcancer.readers.vcf.samples import Roles, column_key
+from tfcancer.readers.vcf.fields import FRACTIONS, Alleles, Sample, read_support
+from tfcancer.readers.vcf.samples import Roles
 
-FRACTIONS = ("AF", "VAF", "TVAF", "FA", "VF")
-VARDICT_INHERITED = ("Germline", "AFDiff", "StrongLOH", "LikelyLOH")
 REFERENCE_ONLY = 1
+# In INFO, these are as often a cohort's frequency or of all samples together.
+POOLED_FRACTIONS = ("AF", "FREQ", "PM")
 
 
-def somatic_calls(
-    cells: Mapping[str, pa.Array], roles: Roles, annotations: Annotations, dropped: Counter[str]
-) -> dict[str, Any]:
-    """A column each for the calls' `line`, `tumour`, `alt` and `severity`; without a normal, also `population` and
-    allele `fraction`. `cells` has ref, alt and info, and where there are samples, format and their columns."""
-    alts = Parts(cells["alt"], ",")
-    if len(alts.all) > len(alts.counts):
-        cells = {name: column.take(alts.rows) for name, column in cells.items()}
-    alleles = Alleles.of(alts, cells["ref"], cells["info"])
-    tumours, normals = (
-        [Sample(cells[column_key(name)], cells["format"]) for name in names] for names in (roles.tumours, roles.normals)
-    )
-
-    somatic, germline = _verdicts(alleles.info)
-    in_normal = np.any([_has(normal.genotype(), alleles) for normal in normals], 0) & ~somatic
-    called = np.array(
-        [_is_called(one, alleles, somatic, len(tumours) > 1) for one in tumours] or [np.ones_like(somatic)]
-    )
-    kept = called & ~in_normal & ~germline
-
-    lost = ~alts.any(kept.any(0))
-    reasons = {"not somatic": alts.any(germline), "not in the tumour's genotype": ~alts.any(called.any(0))}
-    if lost.any():
-        dropped.update(np.select(list(reasons.values()), list(reasons), "also in the normal sample")[lost].tolist())
-
-    tumour, place = np.nonzero(kept)
-    severity, population = annotations.read(alleles)
-    calls = {"line": alts.rows[place], "tumour": tumour, "alt": alts.all.take(place), "severity": severity[place]}
-    if roles.paired:
-        return calls
-    # In INFO, AF is as often a cohort's frequency, so it counts only in a file without samples.
-    keys = [key for key in FRACTIONS if key in alleles.info.keys and not (tumours and key == "AF")]
-    in_info = _first_known([for_allele(alleles.info[key], alleles.number) for key in keys], alleles)
-    fractions = np.array([_first_known([_fraction(one, alleles), in_info], alleles) for one in tumours] or [in_info])
-    return calls | {"population": population[place], "fraction": fractions[tumour, place]}
+def samples_in(cells: Mapping[str, pa.Array], roles: Roles, alleles: Alleles) -> dict[int, Sample]:
+    """The columns that have a role, from `cells` that hold `format`, and each under its place."""
+    return {place: Sample(cells[str(place)], cells["format"], alleles) for place in roles.columns}
 
 
-def _verdicts(info: Info) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which alleles the caller itself marks as somatic, and which as not. DRAGEN and VarDict have keys of their own."""
-    somatic = info.has("SOMATIC")
-    germline = np.zeros_like(somatic)
-    if "GermlineStatus" in info.keys:
-        germline = mapped(info["GermlineStatus"], lambda status: status.startswith("Germline"), bool)
-    if "STATUS" in info.keys:
-        somatic = somatic | mapped(info["STATUS"], lambda status: status in ("StrongSomatic", "LikelySomatic"), bool)
-        germline = germline | mapped(info["STATUS"], lambda status: status in VARDICT_INHERITED, bool)
-    return somatic, germline
+def evidence_by_tumour(alleles: Alleles, samples: Mapping[int, Sample], roles: Roles) -> Iterator[Evidence]:
+    """What the lines say of each allele, for each tumour in turn. A file without samples has one tumour."""
+    info = alleles.info
+    line = stated(info, alleles.number) | Evidence(somatic=info.has("SOMATIC"))
+    if not roles.tumours:
+        yield _with_pairing(line | Evidence(fraction=read_support(info, alleles, FRACTIONS)[1]), roles)
+    own_keys = [key for key in FRACTIONS if key in info and key not in POOLED_FRACTIONS]
+    joint = len(roles.tumours) > 1
+    in_info = np.nan if joint else read_support({key: info[key] for key in own_keys}, alleles, FRACTIONS)[1]
+    for place, normals in zip(roles.tumours, roles.normals, strict=True):
+        tumour = samples[place]
+        own = stated(tumour, alleles.number) | Evidence(fraction=first_known(tumour.support[1], in_info))
+        if "FT" in tumour:
+            own |= Evidence(failed=~mapped(tumour["FT"], passes, bool))
+        for normal in (samples[one] for one in normals):
+            reads, fraction = normal.support
+            own |= Evidence(in_normal=normal.called, normal_reads=reads, normal_fraction=fraction)
+        # A line's verdict is on all its tumours together, so it says nothing of any one's genotype.
+        called = _is_called(tumour, own if joint else own | line, joint)
+        yield _with_pairing(line | own | Evidence(uncalled=~called), roles)
 
 
-def _has(genotype: NDArray[np.int64], alleles: Alleles) -> NDArray[np.bool_]:
-    return np.asarray(genotype >> alleles.number & 1, bool)
+def _with_pairing(evidence: Evidence, roles: Roles) -> Evidence:
+    """A caller that marks a call as somatic had a normal, unless the header shows otherwise."""
+    by_line = evidence.paired | evidence.somatic
+    return replace(evidence, paired=by_line if roles.paired is None else np.bool_(roles.paired))
 
 
-def _is_called(tumour: Sample, alleles: Alleles, somatic: NDArray[np.bool_], joint: bool) -> NDArray[np.bool_]:
-    genotype = tumour.genotype()
-    called, uncalled = _has(genotype, alleles), genotype == 0
-    if not joint:
-        return np.asarray(called | uncalled | (somatic & (genotype == REFERENCE_ONLY)))
-    # Joint callers give every tumour the same genotype, or none, so only the reads tell them apart.
-    fraction = _fraction(tumour, alleles)
-    return np.where(np.isnan(fraction), called, (fraction > 0) & (called | uncalled))
+def _is_called(tumour: Sample, evidence: Evidence, joint: bool) -> NDArray[np.bool_]:
+    reads, fraction = tumour.support
+    # Pindel and other callers that expect a diploid sample give a faint variant the genotype 0/0.
+    supported = (reads >= LEAST_READS) & (fraction >= LEAST_ALLELE_FRACTION) & (evidence.normal_fraction == 0)
+    faint = (tumour.genotype == REFERENCE_ONLY) & (evidence.somatic | supported)
+    if joint:
+        # Joint callers give every tumour the same genotype, or none, so only the reads tell them apart.
+        return np.asarray((tumour.carries | faint) & (fraction != 0) & ~((reads == 0) & np.isnan(fraction)))
+    return np.asarray(tumour.called | faint | (tumour.genotype == 0))
 
 
-def _fraction(tumour: Sample, alleles: Alleles) -> NDArray[np.float64]:
-    """From the reads, or else from the first field that gives it."""
-    from_reads = [tumour.share_of_reads(alleles.number, alleles.in_line)] if "AD" in tumour.keys else []
-    stated = [for_allele(tumour[key], alleles.number) for key in (*FRACTIONS, "FREQ") if key in tumour.keys]
-    return _first_known(from_reads + stated, alleles)
-
-
-def _first_known(candidates: Sequence[NDArray[np.float64]], alleles: Alleles) -> NDArray[np.float64]:
-    known = np.full(len(alleles.number), np.nan)
-    for values in candidates:
-        known = np.where(np.isnan(known), values, known)
-    return known
+def leaning(tumour: Sample, normal: Sample) -> Any:
+    """For each allele, 1 if it looks like the tumour's own, -1 if it looks like the normal's own, and else 0."""
+    excess = tumour.support[1] - normal.support[1]
+    by_genotype = tumour.called.astype(int) - normal.called
+    # A variant that both carry is inherited, whichever has more of it.
+    shared = np.minimum(tumour.support[1], normal.support[1]) >= INHERITED_FRACTION
+    return np.where(by_genotype != 0, by_genotype, np.sign(np.nan_to_num(excess)) * ~shared)

@@ -5,79 +5,191 @@ annotation columns after the samples.
 """
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.readers.builds import declare_build
-from tfcancer.readers.mutations.variants import filter_tumour_only, passes, set_variants
-from tfcancer.readers.reading import Reading, name_from_path
-from tfcancer.readers.tables import TextTable, cells
-from tfcancer.readers.values import categorical, distinct, mapped, positions
-from tfcancer.readers.vcf.annotations import Annotations
-from tfcancer.readers.vcf.calls import somatic_calls
-from tfcancer.readers.vcf.samples import FORMAT, Roles, column_key, real_name, roles_of, sample_columns
+from tfcancer.readers.mutations.evidence import FAILED, Evidence, objections, passes
+from tfcancer.readers.mutations.proteins import short_changes
+from tfcancer.readers.mutations.variants import REPEATED, repeats, spelled_as_maf, table_of
+from tfcancer.readers.parts import KeyValues, Parts
+from tfcancer.readers.reading import NOT_DATA, Reading, count_dropped, placed_rows, require_placed
+from tfcancer.readers.tables import TextTable, read_together
+from tfcancer.readers.values import distinct, mapped, positions
+from tfcancer.readers.vcf.annotations import annotate, transcript_fields
+from tfcancer.readers.vcf.calls import evidence_by_tumour, leaning, samples_in
+from tfcancer.readers.vcf.fields import Alleles
+from tfcancer.readers.vcf.header import columns_for, open_vcf
+from tfcancer.readers.vcf.samples import Roles, unclear_tumour
 
-FIXED = {"chromosome": 0, "position": 1, "ref": 3, "alt": 4, "filter": 6, "info": 7}
-STRUCTURAL = re.compile(r"^<|[\[\]]|^\.$")
+STRUCTURAL = r"^<|[\[\]]|^\.$"
 # Cells are split this much text at a time, because their parts take several times the room.
 BLOCK_BYTES = 1 << 23
 
 
-def is_vcf(top: Sequence[str]) -> bool:
-    return any(line.upper().startswith(("##FILEFORMAT=VCF", "#CHROM\tPOS\tID\t")) for line in top)
+class Scheme(NamedTuple):
+    """All that a VCF's header says about how to read its lines. Files of one scheme are read together."""
+
+    width: int
+    roles: Roles
+    transcript_fields: tuple[tuple[str, str], ...]
 
 
 def read_vcf(path: Path, top: list[str], chosen: Sequence[str] = ()) -> Reading:
-    line = next((number for number, text in enumerate(top) if text.upper().startswith("#CHROM\t")), None)
-    if line is None or len(cells(top[line], "\t")) < FORMAT:
-        raise UserError(f"{path} has no whole, tab-separated #CHROM line, so it is cut off or altered. Copy it again.")
-    text, reading = TextTable(path, top, line, "\t", cells(top[line], "\t")), Reading(path, "mutations", "VCF")
-    columns = sample_columns(text)
-    roles = roles_of(path, text.comments, list(columns), chosen)
-    places = {column_key(name): columns[name] for name in (*roles.tumours, *roles.normals)}
-    fields = reading.placed_columns(text, FIXED | places | ({"format": FORMAT} if places else {}))
-    if "" in distinct(fields["filter"])[0] and "" in distinct(fields["info"])[0]:
-        raise UserError(f"{path} has a row without its FILTER and INFO, so it is cut off or altered. Copy it again.")
+    """The somatic, passing calls in a VCF.
 
-    names = [real_name(name, text.comments) for name in roles.tumours] or [None]
-    reading.named_after_file = None in names
-    reading.samples = [name or name_from_path(path) for name in names]
-    if len(columns) > 1:
-        reading.roles = f"tumour: {', '.join(roles.tumours[:6])}; normal: {', '.join(roles.normals[:6]) or 'none'}"
-    warned = any("unfiltered Mutect" in line for line in text.comments)
-    reading.unfiltered = warned or distinct(fields["filter"])[0] == ["."]
-    if reading.unfiltered:
-        reading.notes.append("never filtered: no call is marked PASS, so none was dropped as failing")
-
-    calls = _passing_calls(reading, fields, roles, Annotations(text.comments))
-    rows, (refs, ref_codes), alt = calls.pop("line"), distinct(fields["ref"]), distinct(calls.pop("alt"))
-    table = {
-        "sample": categorical(reading.samples, calls.pop("tumour")),
-        "chromosome": fields["chromosome"][rows],
-        "position": positions(fields["position"], path, "a position")[rows],
-        "grch38": declare_build(reading, text.comments),
-    }
-    set_variants(reading, table | calls, (refs, ref_codes[rows]), alt)
-    if alt[0] and all(STRUCTURAL.search(allele) for allele in alt[0]):
-        reading.notes.append("copy number and structural variants are not read from a VCF; give the caller's segments")
-    filter_tumour_only(reading)
-    return reading
+    Args:
+        path: the file.
+        top: its `head`.
+        chosen: the names given to --tumour.
+    """
+    return read_vcfs([(path, top)], chosen)[0]
 
 
-def _passing_calls(reading: Reading, fields: dict[str, Any], roles: Roles, annotations: Annotations) -> dict[str, Any]:
-    passing = np.flatnonzero(reading.keep(mapped(fields["filter"], passes, bool), "failed the caller's filters"))
-    table = pa.table({name: fields[name] for name in fields.keys() - {"sample", "chromosome", "position", "filter"}})
-    blocks = []
-    for lines in np.array_split(passing, table.nbytes // BLOCK_BYTES + 1):
-        first, last = lines[[0, -1]] if len(lines) else (0, 0)
-        block = table[first : last + 1].take(lines - first)
-        texts = {name: block[name].combine_chunks() for name in block.column_names}
-        calls = somatic_calls(texts, roles, annotations, reading.dropped)
-        blocks.append(calls | {"line": lines[calls["line"]]})
-    joined = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0] if name != "alt"}
-    return joined | {"alt": pa.concat_arrays([block["alt"] for block in blocks])}
+def read_vcfs(files: Sequence[tuple[Path, list[str]]], chosen: Sequence[str] = ()) -> list[Reading]:
+    """As `read_vcf` for each path and `head`. Files with headers alike are parsed as one."""
+    opened = [_opened(path, top, chosen) for path, top in files]
+    alike = defaultdict(list)
+    for text, reading, scheme in opened:
+        alike[scheme].append((text, reading))
+    try:
+        for scheme, group in alike.items():
+            _fill([reading for _, reading in group], [text for text, _ in group], scheme)
+    except UserError:
+        if len(files) == 1:
+            raise
+        # One at a time, so that the message names the right file.
+        return [read_vcf(path, top, chosen) for path, top in files]
+    return [reading for _, reading, _ in opened]
+
+
+def _opened(path: Path, top: list[str], chosen: Sequence[str]) -> tuple[TextTable, Reading, Scheme]:
+    text, meta, reading, roles = open_vcf(path, top, chosen)
+    return text, reading, Scheme(len(text.header), roles, transcript_fields(meta))
+
+
+def _fill(readings: list[Reading], texts: list[TextTable], scheme: Scheme) -> None:
+    """Give each Reading its file's calls. `owner` is the file of each line."""
+    columns = columns_for(scheme.roles)
+    fields, owner = read_together(texts, columns)
+    chromosome, unplaced = placed_rows(texts[0], fields, columns)
+    _check_lines(readings, owner, fields, chromosome, unplaced)
+    passing = count_dropped(readings, unplaced | {FAILED: ~mapped(fields["filter"], passes, bool)}, len(owner), owner)
+    position = np.zeros(len(owner), np.int64)
+    position[chromosome > 0] = positions(fields["position"].filter(chromosome > 0), texts[0].path, "a position")
+
+    calls, against = _calls(fields, np.flatnonzero(passing), scheme)
+    line = calls["line"]
+    for place in np.flatnonzero(np.bincount(owner[line], calls["leaning"]) < 0):
+        raise unclear_tumour(texts[place].path, [texts[place].header[one] for one in scheme.roles.columns])
+    refs, ref_codes = distinct(fields["ref"])
+    variants, unusable = spelled_as_maf(position[line], (refs, ref_codes[line]), distinct(calls["alt"]))
+    kept = np.flatnonzero(count_dropped(readings, unusable | against, len(line), owner[line]))
+
+    table = {"chromosome": chromosome[line], "severity": calls["severity"], "grch38": np.zeros(len(line), bool)}
+    table |= variants | {"protein": short_changes(calls["protein"])}
+    kept = kept[np.argsort(line[kept], kind="stable")]
+    # Files may share a sample's name, so here each file's tumours have numbers of their own.
+    numbers = list(map(str, range(len(readings) * len(readings[0].samples))))
+    sample = numbers, owner[line] * len(readings[0].samples) + calls["tumour"]
+    repeated = repeats(table_of({"sample": sample} | table, kept))
+    kept = kept[count_dropped(readings, {REPEATED: repeated}, len(kept), owner[line[kept]])]
+    ends = np.searchsorted(owner[line[kept]], np.arange(len(readings) + 1)).tolist()
+    for reading, first, end in zip(readings, ends, ends[1:], strict=False):
+        reading.table = table_of({"sample": (reading.samples, calls["tumour"])} | table, kept[first:end])
+
+
+def _check_lines(
+    readings: list[Reading],
+    owner: NDArray[np.int64],
+    fields: Mapping[str, Any],
+    chromosome: NDArray[np.int8],
+    unplaced: Mapping[str, Any],
+) -> None:
+    """Refuse a file whose lines are broken, and note one that was never filtered or has no small variants."""
+
+    def files_with(flags: Any) -> NDArray[np.bool_]:
+        return np.bincount(owner, np.asarray(flags) & (chromosome > 0), len(readings)) > 0
+
+    has_calls = files_with(True)
+    for place in np.flatnonzero(~has_calls) if unplaced else ():
+        own = owner == place
+        names = fields["chromosome"].filter(own)
+        require_placed(readings[place].path, names, chromosome[own], {NOT_DATA: unplaced[NOT_DATA][own]})
+    for place in np.flatnonzero(files_with(pc.and_(pc.equal(fields["filter"], ""), pc.equal(fields["info"], "")))):
+        raise UserError(
+            f"{readings[place].path} has a row without its FILTER and INFO, so it is cut off or altered. Copy it again."
+        )
+    never_filtered = has_calls & ~files_with(pc.not_equal(fields["filter"], "."))
+    structural = has_calls & ~files_with(mapped(fields["alt"], lambda alt: not re.search(STRUCTURAL, alt), bool))
+    for reading, unfiltered, no_variants in zip(readings, never_filtered.tolist(), structural.tolist(), strict=True):
+        reading.unfiltered |= unfiltered
+        if reading.unfiltered:
+            reading.notes.append("never filtered: no call is marked PASS, so none was dropped as failing")
+        if no_variants:
+            reading.notes.append(
+                "copy number and structural variants are not read from a VCF; give the caller's segments"
+            )
+
+
+def _calls(
+    fields: Mapping[str, Any], lines: NDArray[np.int64], scheme: Scheme
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The calls on these lines, with a row for each tumour and allele; and the objections to them."""
+    table = pa.table({name: fields[name] for name in fields.keys() - {"chromosome", "position", "filter"}})
+    found = []
+    for some in np.array_split(lines, table.nbytes // BLOCK_BYTES + 1):
+        first, last = some[[0, -1]] if len(some) else (0, 0)
+        block = table[first : last + 1].take(some - first)
+        found += _calls_in_block({name: block[name].combine_chunks() for name in block.column_names}, some, scheme)
+
+    def joined(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        columns = {name: [part[name] for part in parts] for name in parts[0]}
+        return {
+            name: pa.chunked_array(pieces) if isinstance(pieces[0], pa.Array) else np.concatenate(pieces)
+            for name, pieces in columns.items()
+        }
+
+    return joined([calls for calls, _ in found]), joined([against for _, against in found])
+
+
+def _calls_in_block(
+    texts: dict[str, pa.Array], lines: NDArray[np.int64], scheme: Scheme
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """For each tumour, its calls and the objections to them."""
+    alts, roles = Parts(texts["alt"], ","), scheme.roles
+    if len(alts.all) > len(lines):
+        texts = {name: column.take(alts.rows) for name, column in texts.items()}
+    alleles = Alleles(texts["ref"], alts.all, KeyValues(texts["info"]), alts.places + 1, alts.counts[alts.rows])
+    samples, annotation = samples_in(texts, roles, alleles), annotate(alleles, dict(scheme.transcript_fields))
+    evidence = list(evidence_by_tumour(alleles, samples, roles))
+    called = np.array([np.broadcast_to(~one.uncalled, len(alts.all)) for one in evidence])
+    # A line that no tumour has still needs a row, to be counted as dropped.
+    called[0] |= ~alts.any(called.any(0))[alts.rows] & (alleles.number == 1)
+
+    found = []
+    for tumour, own in enumerate(evidence):
+        rows = np.flatnonzero(called[tumour])
+        leans = np.zeros(len(alts.all))
+        for normal in roles.normals[tumour] if roles.guessed else ():
+            leans += leaning(samples[roles.tumours[tumour]], samples[normal]) * ~own.inherited
+        calls = {
+            "line": lines[alts.rows[rows]],
+            "tumour": np.full(len(rows), tumour),
+            "alt": alts.all.take(rows),
+            "severity": annotation.severity[rows],
+            "protein": annotation.protein.take(rows),
+            "leaning": leans[rows],
+        }
+        against = objections(own | Evidence(population=annotation.population))
+        found.append(
+            (calls, {reason: np.broadcast_to(holds, len(alts.all))[rows] for reason, holds in against.items()})
+        )
+    return found

@@ -2,97 +2,188 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow.compute as pc
 
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.reading import PLACEHOLDERS
-from tfcancer.readers.tables import TextTable
+from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable, cells
 
 FORMAT = 8
-# How a sample's cell starts, with and without GT.
-GENOTYPE, OTHER_FIELDS = re.compile(r"(\d+|\.)([/|](\d+|\.))*(:|$)"), re.compile(r"[\d.,eE+%-]+$|[^:]*:")
-TUMOUR_TAG = re.compile(r"##tumou?r_sample=(.+)|##PEDIGREE=<.*Derived=([^,>]+)", re.IGNORECASE)
-NORMAL_TAG = re.compile(r"##normal_sample=(.+)|##PEDIGREE=<.*Original=([^,>]+)", re.IGNORECASE)
-TUMOUR_NAME = re.compile(r"(?i:tumou?r|primary|metasta)|(^|[-_.\d])T\d*$|^TCGA-\w\w-\w{4}-0\d")
-# Some labs end a reference sample's name in R and others a relapse's, so that counts only where nothing else does.
-NORMAL_NAMES = (
-    re.compile(r"(?i:normal|germline|blood|control)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d"),
+# How a sample's cell starts, with and without GT. Since VCF 4.4, a genotype may start with its phase.
+GENOTYPE, OTHER_FIELDS = re.compile(r"[/|]?(\d+|\.)([/|](\d+|\.))*(:|$)"), re.compile(r"[\d.,eE+%-]+$|[^:]*:")
+NUMBERS = re.compile(r"[\d.,]+")
+TUMOUR_TAG = re.compile(r"##(?:tumou?r_sample=(.+)|PEDIGREE=<.*Derived=([^,>\n]+))", re.IGNORECASE)
+NORMAL_TAG = re.compile(r"##(?:normal_sample=(.+)|PEDIGREE=<.*Original=([^,>\n]+))", re.IGNORECASE)
+TUMOUR_NAME = re.compile(r"(?i:tumou?r|primary|metasta|relapse|recurren)|(^|[-_.\d])T\d*$|^TCGA-\w\w-\w{4}-0\d")
+# VarDict calls the normal NAME-match.
+NORMAL_NAME = re.compile(r"(?i:(?<!ab)normal|germline|-match$)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d")
+# A cell line's matched blood line has its name with BL added.
+BLOOD_LINE = re.compile(r"\dBL(?![A-Za-z])")
+# Blood is the tumour in leukaemia, and R ends a reference sample's name or a relapse's. These count only where nothing
+# else does, and only if the calls agree.
+LIKELY_NORMAL_NAMES = (
+    re.compile(rf"(?i:blood|control|pbmc|buccal|saliva)|{BLOOD_LINE.pattern}"),
     re.compile(r"(^|[-_.\d])R\d*$"),
 )
+ROLE_WORDS = re.compile(r"(?i:tumou?r|normal|germline|-match)|(?<![A-Za-z])[TN]\d*$|(?<=^TCGA-\w\w-\w{4})-.*")
+RNA_NAME = re.compile(r"(?<![a-z])rna(?![a-z])", re.IGNORECASE)
+# Without a normal, the first MuTect still writes a column for it.
+NO_SAMPLE = "none"
 # Where the column is just called TUMOR, MuSE, the GDC and Sanger's callers give the real name in the header.
-REAL_NAME = re.compile(r'##TUMOR="Sample=([^,"]+)|##SAMPLE=<ID=TUMOU?R,.*?(?:SampleName|NAME)=([^,>]+)')
+REAL_NAME = re.compile(r'##(?:TUMOR="Sample=([^,"\n]+)|SAMPLE=<ID=(?:DNA_)?TUMOU?R,.*?(?:SampleName|NAME)=([^,>\n]+))')
+# Header lines of calls made against a normal: a column that was cut away, PCAWG's consensus, ClairS and DeepSomatic.
+PAIRED_HEADER = re.compile(
+    r"##(normal_sample=|SAMPLE=<ID=NORMAL|TumourInNormalEstimate|source=ClairS\n"
+    r'|FILTER=<ID=GERMLINE,Description="Non somatic)'
+)
+# And of callers that say "somatic" without one: DRAGEN and Octopus, and DeepSomatic with a panel of normals.
+TUMOUR_ONLY_HEADER = re.compile(
+    r"##(INFO=<ID=GermlineStatus|FILTER=<ID=PON,|octopus=(?!.*--normal-sample)"
+    r"|DRAGENCommandLine=(?=.*--tumor-)(?!.*[ \"]--(bam-input|cram-input|fastq-list|fastq-file1)))"
+)
 
 
 class Roles(NamedTuple):
-    """The columns to read. Calls are `paired` if made against a normal, even one that cannot be picked out."""
+    """How to read a VCF's sample columns, each given by its place in the header.
 
-    tumours: list[str]
-    normals: list[str]
-    paired: bool
+    Attributes:
+        tumours: the tumours' columns.
+        normals: for each tumour, the columns of its normals.
+        paired: whether the calls were made against a normal; None where only the lines can tell.
+        guessed: the names only suggest which is which, so the calls must agree.
+    """
 
+    tumours: tuple[int, ...]
+    normals: tuple[tuple[int, ...], ...]
+    paired: bool | None
+    guessed: bool = False
 
-def column_key(name: str) -> str:
-    """What a sample's column is called once read, apart from the fixed columns whatever the sample's name."""
-    return f"sample {name}"
+    @property
+    def columns(self) -> list[int]:
+        return sorted({*self.tumours, *(place for normals in self.normals for place in normals)})
 
 
 def sample_columns(text: TextTable) -> dict[str, int]:
     """The columns after FORMAT, up to the first that an annotator has appended."""
-    if len(text.header) <= FORMAT or text.header[FORMAT].upper() != "FORMAT":
+    if len(text.header) <= FORMAT + 1 or text.header[FORMAT].upper() != "FORMAT":
         return {}
-    rows = [line.split("\t") for line in text.top[text.header_line + 1 :] if line.count("\t") > FORMAT]
+    rows = [cells(line, "\t") for line in text.top[text.header_line + 1 :] if line.count("\t") > FORMAT]
+    rows = [row for row in rows if not row[0].startswith("#")]
+    found = {
+        place: [
+            (row[FORMAT], row[FORMAT + 1], row[place]) for row in rows if "".join(row[place : place + 1]).strip(".")
+        ]
+        for place in range(FORMAT + 2, len(text.header))
+    }
+    # In a merged file, most of a sample's cells are a dot, so its first call may lie far down.
+    if rows and (unseen := [place for place, seen in found.items() if not seen]):
+        whole = text.read({str(place): place for place in (FORMAT, FORMAT + 1, *unseen)})
+        for place in unseen:
+            filled = pc.indices_nonzero(pc.match_substring_regex(whole[str(place)], r"[^.]"))[:MOST_TITLE_LINES]
+            columns = (whole[str(one)].take(filled).to_pylist() for one in (FORMAT, FORMAT + 1, place))
+            found[place] = [row for row in zip(*columns, strict=True) if row[0].upper() != "FORMAT"]
 
-    places = range(FORMAT + 1, len(text.header))
-    samples = takewhile(
-        lambda place: text.header[place] and (place == places[0] or _holds_a_sample(rows, place)), places
-    )
-    return {text.header[place]: place for place in samples}
+    others = [place for place, seen in found.items() if not text.header[place] or (seen and not _is_sample(seen))]
+    end = min(others, default=len(text.header))
+    # A last column without any call is a tumour's only if it has dots, and no annotator's column follows.
+    while end - 1 in found and not found[end - 1] and (others or (rows and rows[0][end - 1 : end] != ["."])):
+        end -= 1
+    names = text.header[FORMAT + 1 : end]
+    if len(set(names)) < len(names):
+        raise UserError(f"{text.path} has two sample columns of one name. Give each a name of its own.")
+    return {name: place for place, name in enumerate(names, FORMAT + 1)}
 
 
-def _holds_a_sample(rows: list[list[str]], place: int) -> bool:
+def _is_sample(rows: Sequence[tuple[str, ...]]) -> bool:
     """Any cell may lack its last fields, but every cell must start as FORMAT says, and one must be unmistakable."""
-    unmistakable = not rows
-    for row in rows:
-        keys, first_sample, cell = row[FORMAT], row[FORMAT + 1], "".join(row[place : place + 1]).strip()
+    unmistakable = False
+    for keys, first_sample, cell in rows:
         if not (GENOTYPE if keys.startswith("GT") else OTHER_FIELDS).match(cell):
             return False
         # A lone number could be an annotator's score, unless the first sample's cell is one too.
-        is_whole = cell.count(":") == keys.count(":") and (":" in cell or first_sample.isdecimal())
-        unmistakable |= is_whole or bool(re.match(r"[\d.]+[/|]", cell))
+        is_whole = cell.count(":") == keys.count(":") and (":" in cell or bool(NUMBERS.fullmatch(first_sample)))
+        unmistakable |= is_whole or bool(re.match(r"[\d.]*[/|]", cell))
     return unmistakable
 
 
-def roles_of(path: Path, meta: Sequence[str], columns: list[str], chosen: Sequence[str]) -> Roles:
+def roles_of(path: Path, meta: str, columns: dict[str, int], chosen: Sequence[str]) -> Roles:
+    """Tell tumours from normals by the user's choice, then the header, then the columns' names.
+
+    Args:
+        path: the VCF, for a message.
+        meta: its header's lines.
+        columns: its `sample_columns`.
+        chosen: the names given to --tumour.
+
+    Raises:
+        UserError: nothing says which column is the tumour.
+    """
+
     def tagged(pattern: re.Pattern[str]) -> list[str]:
-        names = {match[match.lastindex or 0].strip() for line in meta if (match := pattern.match(line))}
-        return [column for column in columns if column in names]
+        found = {"".join(groups).strip() for groups in pattern.findall(meta)}
+        return [name for name in columns if name in found]
 
-    tumours = [column for column in columns if column in chosen] or tagged(TUMOUR_TAG)
-    normals = [column for column in tagged(NORMAL_TAG) if column not in tumours]
-    if len(columns) <= 1 and not normals:
-        return Roles(columns, [], False)
-    like_tumours = [column for column in columns if column in tagged(TUMOUR_TAG) or TUMOUR_NAME.search(column)]
-    others = [column for column in columns if column not in (*tumours, *like_tumours)]
-    for pattern in NORMAL_NAMES:
-        normals = normals or list(filter(pattern.search, others))
-    if not tumours:
-        tumours = [column for column in columns if column not in normals] if normals else like_tumours
-        if not tumours or (not normals and others and len(columns) > 2):
-            raise UserError(
-                f"{path} does not say which of its samples ({', '.join(columns[:6])}) is the tumour. Name each tumour "
-                "with --tumour."
-            )
-    if len(columns) == 2 and not normals:
-        normals = [name for name in columns if name not in tumours and (name in others or NORMAL_NAMES[0].search(name))]
-    return Roles(tumours, normals, bool(normals or others))
+    dna = [name for name in columns if name in chosen or not (name == NO_SAMPLE or RNA_NAME.search(name))]
+    only_normals = all(NORMAL_NAME.search(name) for name in dna)
+    names = [name for name in columns if name != NO_SAMPLE or len(columns) == 1] if only_normals else dna
+    named_tumours = tagged(TUMOUR_TAG)
+    tumours = [name for name in names if name in chosen] or named_tumours
+    normals = [name for name in tagged(NORMAL_TAG) if name not in tumours]
+    guessed = against_others = False
+    if len(names) <= 1 and not normals:
+        tumours = names
+    else:
+        like_normals = {name for name in names if NORMAL_NAME.search(name) or BLOOD_LINE.search(name)}
+        like_tumours = [
+            name for name in names if name in named_tumours or (TUMOUR_NAME.search(name) and name not in like_normals)
+        ]
+        taken = {*tumours, *like_tumours}
+        others = [name for name in names if name not in taken]
+        for pattern in (NORMAL_NAME, *LIKELY_NORMAL_NAMES):
+            if not normals and (normals := list(filter(pattern.search, others))):
+                guessed = not tumours and pattern is not NORMAL_NAME
+        if not tumours:
+            tumours = [name for name in names if name not in normals] if normals else like_tumours
+            if not tumours or (not normals and others and len(names) > 2):
+                raise unclear_tumour(path, names)
+            guessed |= not normals
+        if len(names) == 2 and not normals:
+            normals = others
+        against_others = bool(normals or others)
+
+    paired = None
+    if against_others or "##normal_sample=" in meta:
+        paired = True
+    elif NO_SAMPLE in columns or TUMOUR_ONLY_HEADER.search(meta):
+        paired = False
+    elif PAIRED_HEADER.search(meta):
+        paired = True
+    own = tuple(tuple(columns[name] for name in _own_normals(tumour, normals)) for tumour in tumours)
+    return Roles(tuple(columns[name] for name in tumours), own, paired, guessed and bool(normals))
 
 
-def real_name(column: str, meta: Sequence[str]) -> str | None:
+def _own_normals(tumour: str, normals: list[str]) -> list[str]:
+    """In a file of several patients, the normals named like the tumour: P1_N for P1_T. Otherwise all."""
+    if len(normals) <= 1:
+        return normals
+    patient = ROLE_WORDS.sub("", tumour)
+    return [name for name in normals if ROLE_WORDS.sub("", name) == patient] or normals
+
+
+def unclear_tumour(path: Path, names: Sequence[str]) -> UserError:
+    return UserError(
+        f"{path} does not say which of its samples ({', '.join(names[:6])}) is the tumour. Name each tumour "
+        "with --tumour."
+    )
+
+
+def real_name(column: str, meta: str) -> str | None:
     """The tumour's name, or None where the file has only a placeholder for it."""
-    if simplified(column) not in PLACEHOLDERS:
+    if simplified(column).removeprefix("dna") not in PLACEHOLDERS:
         return column
-    names = (match[match.lastindex or 0] for line in meta if (match := REAL_NAME.match(line)))
+    names = ("".join(groups) for groups in REAL_NAME.findall(meta))
     return next((name for name in names if simplified(name) not in PLACEHOLDERS), None)
