@@ -1,7 +1,7 @@
 """Where a table's header may be, and the header of a table whose tool writes none."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from tfcancer.readers.values import chromosome_number
 WHOLE = re.compile(r"\d+(\.5|(\.\d+)?e\+\d+)?", re.IGNORECASE).fullmatch
 NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|NA|NaN|", re.IGNORECASE).fullmatch
 # How a cell of each column looks. A column that is not here may hold anything.
-CELL_TESTS = {
+CELL_TESTS: dict[str, Callable[[str], object]] = {
     "chromosome": chromosome_number,
     **dict.fromkeys(("start", "end", "seg_no", "normal_total", "normal_minor", "total_cn", "minor_cn"), WHOLE),
     **dict.fromkeys(("num_mark", "seg_mean"), NUMBER),

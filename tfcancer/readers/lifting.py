@@ -5,13 +5,16 @@ import pandas as pd
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, STRIDE, locus
-from tfcancer.genome.liftover import lift_boundaries, lift_loci
+from tfcancer.genome.liftover import lift_intervals, lift_loci
 from tfcancer.genome.spectra import reverse_complement
 from tfcancer.readers.copy_number.profiles import make_disjoint
 from tfcancer.readers.reading import Reading
 
+UNPLACED = "no known place on GRCh37"
+
 
 def to_grch37(reading: Reading) -> None:
+    """Lift a reading of mutations or segments in place. Rows that have no place on GRCh37 are dropped and counted."""
     if reading.build is None and len(reading.table):
         raise UserError(
             f"{reading.path} does not say which genome build it is on, and its positions do not tell. Add "
@@ -44,12 +47,13 @@ def _lift_mutations(reading: Reading) -> None:
             alleles[reversed_] = [reverse_complement(allele) for allele in alleles[reversed_]]
             table[name] = pd.Categorical(alleles, pd.Index(pd.unique(alleles), dtype=object))
     table["chromosome"], table["position"] = (lifted // STRIDE).astype(np.int8), lifted % STRIDE
+    reading.drop(lifted == 0, UNPLACED)
 
 
 def _lift_segments(reading: Reading) -> None:
     table = reading.table
-    for edge in ("start", "end"):
-        table[edge] = np.where(
-            table.grch38, lift_boundaries(locus(table.chromosome, table[edge])) % STRIDE, table[edge]
-        )
+    starts, ends = lift_intervals(locus(table.chromosome, table.start), locus(table.chromosome, table.end))
+    for edge, lifted in (("start", starts), ("end", ends)):
+        table[edge] = np.where(table.grch38, lifted % STRIDE, table[edge])
+    reading.drop(table.grch38 & (starts == 0), UNPLACED)
     make_disjoint(reading)

@@ -1,7 +1,6 @@
 """Hi-C maps: .cool, .mcool, .hic, the Ren lab's dense matrices, and BEDs of domains."""
 
-import re
-from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +11,17 @@ from scipy import sparse
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, NAMES, STRIDE, Build, locus
 from tfcancer.genome.contacts import ContactMap
-from tfcancer.genome.liftover import lift_boundaries
+from tfcancer.genome.liftover import lift_intervals
 from tfcancer.readers.builds import build_named, build_of_lengths
+from tfcancer.readers.hic.dense import FINEST_RESOLUTION, RawMap, read_dense
+from tfcancer.readers.hic.dense import is_dense_matrix as is_dense_matrix
 from tfcancer.readers.regions import build_of_regions, read_regions
-from tfcancer.readers.tables import damage_named, head, is_gzipped
+from tfcancer.readers.tables import head
 from tfcancer.readers.values import chromosome_number
 
+# The DeepCNA paper's coarser maps.
 USUAL_RESOLUTION = 500_000
-FINEST_RESOLUTION = 25_000
-DENSE_RESOLUTIONS = (25_000, 40_000, 50_000, 100_000, 200_000, 250_000, 500_000, 1_000_000)
 HDF5, JUICER = b"\x89HDF", b"HIC\0"
-
-
-@dataclass(frozen=True)
-class RawMap:
-    """Bins (chromosome, start, end; 1-based) on the file's own build, and the symmetric contacts between them."""
-
-    format: str
-    build: str | None
-    bins: pd.DataFrame
-    contacts: sparse.csr_matrix | None = None
-    resolution: int | None = None
 
 
 def _signature(path: Path) -> bytes:
@@ -41,23 +30,21 @@ def _signature(path: Path) -> bytes:
 
 
 def is_contact_file(path: Path) -> bool:
+    """Whether the file is a .cool, a .mcool or a .hic, by its first bytes."""
     return _signature(path) in (HDF5, JUICER)
 
 
-def is_dense_matrix(top: list[str]) -> bool:
-    return bool(re.fullmatch(r"(chr\w+\s)?([-+.\deE]+\s+|NaN\s+){20,}\S*\s*", top[0][:20_000]))
-
-
 def read_raw_map(path: Path, resolution: int | None = None, build: Build | None = None) -> RawMap:
+    """A map or a folder of dense matrices, on its own build. The arguments are as for `read_hic`."""
     if path.is_dir():
-        return _dense([file for file in sorted(path.iterdir()) if file.is_file() and file.name[0] != "."], build)
+        return read_dense([file for file in sorted(path.iterdir()) if file.is_file() and file.name[0] != "."], build)
     if is_contact_file(path):
         try:
             return (_juicer if _signature(path) == JUICER else _cooler)(path, resolution)
         except (RuntimeError, OSError, KeyError) as error:
             raise UserError(f"{path} cannot be read as a Hi-C map ({error}). Copy or download it again.") from error
     if is_dense_matrix(head(path)):
-        return _dense([path], build)
+        return read_dense([path], build)
     domains = read_regions(path)
     return RawMap("domain BED", build_of_regions(path, domains, build), domains)
 
@@ -65,7 +52,14 @@ def read_raw_map(path: Path, resolution: int | None = None, build: Build | None 
 def read_hic(
     source: str | Path, resolution: int | None = None, chain: Path | None = None, build: Build | None = None
 ) -> ContactMap:
-    """One map on GRCh37. `FILE::40000` picks a resolution for that file alone. `chain` lifts other builds to GRCh37."""
+    """Read a Hi-C map, on GRCh37. Bins that have no place there are left out.
+
+    Args:
+        source: a file, or a folder of dense matrices. `FILE::40000` picks a resolution for that file alone.
+        resolution: the bins' length, for a file that has several; by default the nearest to 500 kb.
+        chain: a UCSC chain to GRCh37, for a build other than that and GRCh38.
+        build: the map's build, if it does not tell.
+    """
     name, _, own = str(source).partition("::")
     if own and not own.rpartition("/")[2].isdecimal():
         raise UserError(f"{source} names no resolution. Write it like map.mcool::40000.")
@@ -73,7 +67,7 @@ def read_hic(
     raw = read_raw_map(path, int(own.rpartition("/")[2]) if own else resolution, build)
     starts, ends = (locus(raw.bins.chromosome, raw.bins[edge]) for edge in ("start", "end"))
     if raw.build == "GRCh38":
-        starts, ends = lift_boundaries(starts), lift_boundaries(ends)
+        starts, ends = lift_intervals(starts, ends)
     elif raw.build != "GRCh37":
         if chain is None and raw.build is None:
             raise UserError(f"{path} does not say its genome build. Add --build, or --chain for an older build.")
@@ -117,6 +111,11 @@ def _cooler(path: Path, wanted: int | None) -> RawMap:
 
 def _juicer(path: Path, wanted: int | None) -> RawMap:
     """Read in another process, because importing hictkpy 1.4 starts a thread that keeps a core busy for good."""
+    if find_spec("hictkpy") is None:
+        raise UserError(
+            f"{path} is a .hic file, which needs the package hictkpy. Run `pip install hictkpy`, or convert the map to "
+            ".cool."
+        )
     from loky import ProcessPoolExecutor
 
     with ProcessPoolExecutor(1) as pool:
@@ -143,34 +142,6 @@ def _from_pixels(
     build = build_of_lengths(lengths)
     build = build if build in LENGTHS else build_named(str(assembly)) or build
     return RawMap(form, build, table.assign(end=bins.end), (upper + upper.T).tocsr(), resolution)
-
-
-def _dense(files: list[Path], given: Build | None) -> RawMap:
-    """A square matrix for each chromosome, named in the file's name or in three leading columns."""
-    bins, blocks, sizes = [], [], {}
-    for file in files:
-        with damage_named(file):
-            table = pd.read_csv(file, sep=r"\s+", header=None, compression="gzip" if is_gzipped(file) else None)
-        named = re.search(r"chr(\d+|X)(?![a-z\d])", f"{table.iat[0, 0]} {file.name}", re.IGNORECASE)
-        chromosome, count = chromosome_number(named[1]) if named else 0, len(table)
-        if not chromosome or table.shape[1] not in (count, count + 3):
-            raise UserError(f"{file} is no square matrix with its chromosome in its name, like nij.chr21. Check it.")
-        resolution = min(DENSE_RESOLUTIONS, key=lambda size: abs(np.log(size * count / LENGTHS["GRCh37"][chromosome])))
-        starts = np.arange(count) * resolution + 1
-        bins.append(pd.DataFrame({"chromosome": chromosome, "start": starts, "end": starts + resolution - 1}))
-        blocks.append(sparse.csr_matrix(np.nan_to_num(table.iloc[:, -count:].to_numpy(np.float32))))
-        sizes[chromosome] = count, resolution
-    if not files:
-        raise UserError("A folder given to --hic is empty. It needs a dense matrix for each chromosome.")
-    fitting = [
-        build
-        for build, lengths in LENGTHS.items()
-        if all(abs(lengths[number] / size - count) < 1 for number, (count, size) in sizes.items())
-    ]
-    # One chromosome's length fits several builds, older ones included, so only a few together tell.
-    told = fitting[0] if len(fitting) == 1 and len(sizes) > 2 else given if given in fitting else None
-    build = build_named(files[0].name) or (told if fitting else "another genome")
-    return RawMap("dense matrix", build, pd.concat(bins), sparse.block_diag(blocks, "csr"), resolution)
 
 
 def _through_chain(chain: Path, loci: Any) -> Any:
