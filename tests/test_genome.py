@@ -3,11 +3,13 @@ import pytest
 from liftover import ChainFile
 from scipy import sparse
 
-from tfcancer.genome.chromosomes import NAMES, STRIDE, locus, nearest_interval
+from tfcancer.genome.chromosomes import LENGTHS, NAMES, STRIDE, locus, nearest_interval
 from tfcancer.genome.contacts import ContactMap, balanced, neighbour_operator
 from tfcancer.genome.genes import exons, find_genes, gene_at, genes, in_territory
-from tfcancer.genome.liftover import lift_boundaries, lift_loci
+from tfcancer.genome.liftover import lift_intervals, lift_loci
 from tfcancer.models.deepcna import HiCChannels
+from tfcancer.readers.detect import read_file
+from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.values import chromosome_number
 
 
@@ -38,9 +40,33 @@ def test_hotspots_lift_exactly(chromosome, new, old):
 
 def test_segment_ends_keep_their_order_and_chromosome():
     loci = np.sort(locus(np.repeat(np.arange(1, 25), 400), np.tile(np.linspace(1, 46e6, 400), 24)))
-    lifted = lift_boundaries(loci)
-    assert (np.diff(lifted) >= 0).all()
-    assert (lifted // STRIDE == loci // STRIDE).all()
+    starts, ends = lift_intervals(loci, loci + 100_000)
+    kept = starts > 0
+    assert kept.mean() > 0.9
+    assert (np.diff(starts[kept]) >= 0).all()
+    assert (ends >= starts).all()
+    assert (starts // STRIDE == loci // STRIDE)[kept].all()
+
+
+def test_rows_in_a_centromere_that_grch37_lacks_are_dropped_and_counted(write):
+    calls = "chrom | pos | ref | alt | build\n1 | 123500000 | A | T | hg38\n7 | 140753336 | A | T | hg38\n"
+    segments = "chrom | start | end | log2 | build\n1 | 123000000 | 123100000 | 2 | hg38\n7 | 1 | 90000000 | 0 | hg38\n"
+    for text in (calls, segments):
+        to_grch37(reading := read_file(write("p.tsv", text)))
+        assert (reading.table.chromosome.tolist(), reading.dropped) == ([7], {"no known place on GRCh37": 1})
+
+
+def test_a_whole_genome_keeps_its_calls_and_gains_no_invented_ones(shared):
+    random = np.random.default_rng(0)
+    chromosomes = random.choice(np.arange(1, 24), 20_000, p=LENGTHS["GRCh38"][1:24] / LENGTHS["GRCh38"][1:24].sum())
+    new = locus(chromosomes, random.integers(1, LENGTHS["GRCh38"][chromosomes]))
+    chain = ChainFile(str(shared / "reference/GRCh38_to_GRCh37.chain.gz"), one_based=True)
+    found = (chain[NAMES[place // STRIDE - 1]][place % STRIDE] for place in new.tolist())
+    old = np.array([locus(chromosome_number(hits[0][0]), hits[0][1]) if hits else 0 for hits in found])
+    lifted = lift_loci(new)[0]
+    assert np.mean(lifted[old > 0] > 0) > 0.98
+    assert np.mean(abs(lifted - old)[lifted > 0] <= 5_000) > 0.998
+    assert np.mean(lifted[old == 0] > 0) < 0.01
 
 
 def test_the_map_agrees_with_ensembls_chain_on_coding_positions(shared):

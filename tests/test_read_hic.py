@@ -68,3 +68,24 @@ def test_a_dense_matrix_on_another_build_needs_a_chain(tmp_path, write):
 def test_domains_count_from_zero(domains):
     found = read_hic(domains)
     assert (found.starts[0], found.ends[0], found.contacts) == (locus(1, 1), locus(1, 10**7), None)
+
+
+def test_a_dense_matrix_lies_where_its_own_columns_say(write):
+    starts = range(30_000_000, 31_000_000, 40_000)
+    rows = "".join(f"chr8 | {start} | {start + 40_000}{' | 1' * len(starts)}\n" for start in starts)
+    found = read_hic(write("region.hg19.txt", rows))
+    assert (found.starts[0], found.ends[-1]) == (locus(8, 30_000_001), locus(8, 31_000_000))
+    assert found.contacts.shape == (25, 25)
+
+
+def test_a_dense_matrix_that_is_not_its_whole_chromosome_is_refused(tmp_path):
+    np.savetxt(tmp_path / "hg19.chr1", np.ones((30, 30)), "%g", "\t")
+    with pytest.raises(UserError, match="do not span chromosome 1"):
+        read_hic(tmp_path / "hg19.chr1")
+
+
+def test_a_hic_file_without_hictkpy_says_what_to_install(tmp_path, monkeypatch):
+    (tmp_path / "map.hic").write_bytes(b"HIC\0")
+    monkeypatch.setitem(sys.modules, "hictkpy", None)
+    with pytest.raises(UserError, match="pip install hictkpy"):
+        read_hic(tmp_path / "map.hic")

@@ -7,13 +7,16 @@ from typing import NamedTuple
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
+from tfcancer.readers.clinical import protein_changes, rearrangements
 from tfcancer.readers.clinical.samples import SAMPLES, read_sample_text, read_sample_workbook
+from tfcancer.readers.clinical.structural_vcf import is_structural_vcf, read_structural_vcf
 from tfcancer.readers.columns import Layout
 from tfcancer.readers.copy_number import bin_tables, gene_tables
 from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.cosmic import COSMIC, read_cosmic
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls, read_gene_matrix
 from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
+from tfcancer.readers.copy_number.vcf import is_copy_number_vcf, read_copy_number_vcf
 from tfcancer.readers.headers import first_rows, possible_headers, with_known_header, with_row_names
 from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
 from tfcancer.readers.mutations.tso500 import is_tso500, read_tso500
@@ -67,6 +70,18 @@ def _gene_matrix(text: TextTable, columns: Columns, told: Told) -> Reading:
     return read_gene_matrix(text, columns, bool(told.kind or told.scale), told.scale)
 
 
+def _rearrangements(text: TextTable, columns: Columns, told: Told) -> Reading:
+    return rearrangements.read_rearrangements(text, columns, told.build)
+
+
+def _has_no_positions(text: TextTable, _: Columns) -> bool:
+    return "position" not in MUTATIONS.match(text.header)
+
+
+def _never(text: TextTable, columns: Columns) -> bool:
+    return False
+
+
 def _is_about_samples(text: TextTable, columns: Columns) -> bool:
     """Measurements of genes or regions have a column of samples too, but many rows for each."""
     measured = gene_tables.GENE_MATRIX.match(text.header).keys() & {"gene", "identifier", "chromosome"}
@@ -74,6 +89,7 @@ def _is_about_samples(text: TextTable, columns: Columns) -> bool:
     return not measured or len(set(names)) == len(names) > 1
 
 
+_protein_changes = _plainly(protein_changes.read_protein_changes)
 BY_GENE = ("gene_calls", "segments")
 # In order of precedence, for most tables have samples and many have genes.
 FORMATS = (
@@ -81,6 +97,9 @@ FORMATS = (
     Format(VEP, ("mutations",), _plainly(read_vep)),
     Format(COSMIC, ("segments",), _plainly(read_cosmic)),
     Format(bin_tables.FREEC, ("segments",), _plainly(bin_tables.read_freec)),
+    *(Format(layout, ("rearrangements",), _rearrangements) for layout in rearrangements.REARRANGEMENTS),
+    Format(protein_changes.PROTEIN_CHANGES, ("mutations",), _protein_changes, gene_tables.rows_are_genes),
+    Format(protein_changes.MUTATION_COUNTS, ("mutations",), _protein_changes, _has_no_positions),
     Format(gene_tables.GENE_CALLS, BY_GENE, _gene_calls, gene_tables.lists_gene_calls),
     Format(SEGMENTS, ("segments",), _plainly(read_segments)),
     Format(bin_tables.BIN_MATRIX, ("segments",), _plainly(bin_tables.read_bin_matrix), bin_tables.is_bin_matrix),
@@ -88,9 +107,11 @@ FORMATS = (
     Format(gene_tables.GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_gene_matrix),
     Format(gene_tables.TURNED_GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_turned_gene_matrix),
     Format(SAMPLES, ("samples",), lambda text, *_: read_sample_text(text), _is_about_samples),
+    Format(rearrangements.FUSION_NAMES, ("rearrangements",), _rearrangements, _never),
+    Format(protein_changes.MUTATED_GENES, ("mutations",), _protein_changes, _never),
 )
-# These are read when an option names their kind, even if their first rows are odd, so that the reader names the fault.
-READ_ON_TRUST = (gene_tables.GENE_CALLS, SPECTRA, SAMPLES)
+# These are read when an option names their kind, even if they do not fit. The reader then names any fault.
+READ_ON_TRUST = (gene_tables.GENE_CALLS, SPECTRA, SAMPLES, rearrangements.FUSION_NAMES, protein_changes.MUTATED_GENES)
 USUAL_HEADERS = {
     "chromosome": "Chromosome",
     "position": "Start_Position",
@@ -130,10 +151,12 @@ def read_file(
     top = head(path)
     if "\0" in top[0] + top[-1]:
         raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that: a workbook as CSV, a BCF as a VCF.")
-    if kind in (None, "mutations") and is_vcf(top):
-        reading = read_vcf(path, top, tumours)
+    if is_vcf(top):
+        reading = _read_any_vcf(path, top, kind, build, tumours)
     elif kind in (None, "mutations", "gene_calls", "rearrangements") and is_tso500(top):
         reading = read_tso500(path)
+    elif kind in (None, "rearrangements") and (plain := rearrangements.headless_rearrangements(path, top, bool(kind))):
+        return rearrangements.read_rearrangements(*plain, build)
     elif kind is None and any(line.startswith(GENE_LIST) for line in top):
         return read_panel(path)
     else:
@@ -144,6 +167,16 @@ def read_file(
     if reading.kind in ("mutations", "segments"):
         settle_build(reading, build)
     return reading
+
+
+def _read_any_vcf(path: Path, top: list[str], kind: str | None, build: Build | None, tumours: Sequence[str]) -> Reading:
+    if kind in (None, "mutations", *BY_GENE) and is_copy_number_vcf(top):
+        return read_copy_number_vcf(path, top, tumours)
+    if kind == "rearrangements" or (kind in (None, "mutations") and is_structural_vcf(top)):
+        return read_structural_vcf(path, top, tumours, build)
+    if kind not in (None, "mutations"):
+        raise UserError(f"{path} is a VCF with no {kind.replace('_', ' ')} in it. Give it without the option.")
+    return read_vcf(path, top, tumours)
 
 
 def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Layout, TextTable]:

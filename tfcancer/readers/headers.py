@@ -19,7 +19,7 @@ CELL_TESTS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("num_mark", "seg_mean"), NUMBER),
     "status": re.compile("gain|loss|neutral|normal").fullmatch,
     "gene": lambda cell: find_genes([cell])[0] >= 0,
-    "alteration": lambda cell: call_named(cell) is not None,
+    "alteration": lambda cell: call_named(cell) is not None or re.fullmatch(r"(p\.)?[A-Z][a-z]{0,2}\d+\D\S*", cell),
     "value": re.compile(r"[-+]?[012]|-1[.,]5").fullmatch,
 }
 # The columns that some tools write without a header. Those after the bar may be absent.

@@ -17,7 +17,8 @@ from tfcancer.readers.clinical.findings import Finding, reason_to_leave_out, und
 from tfcancer.readers.clinical.hgvs import Change
 from tfcancer.readers.clinical.rows import filled_rows
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
-from tfcancer.readers.copy_number.gene_calls import GENE, GENE_CALLS, read_gene_calls
+from tfcancer.readers.copy_number.gene_calls import read_gene_calls
+from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS
 from tfcancer.readers.mutations.consequences import CODES, severity
 from tfcancer.readers.mutations.evidence import passes
 from tfcancer.readers.reading import Reading

@@ -13,10 +13,8 @@ from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
-from tfcancer.readers.copy_number.gene_tables import GENE as GENE
-from tfcancer.readers.copy_number.gene_tables import GENE_CALLS as GENE_CALLS
+from tfcancer.readers.copy_number.gene_tables import GENE, VALUES, gene_rows
 from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX as GENE_MATRIX
-from tfcancer.readers.copy_number.gene_tables import VALUES, gene_rows
 from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.scales import scale_of
 from tfcancer.readers.reading import Reading

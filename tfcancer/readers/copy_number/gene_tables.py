@@ -76,7 +76,7 @@ def _rows_by_entrez_id() -> dict[str, int]:
 def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether a table that matches `GENE_CALLS` has a gene's call or copy number in each row."""
     rows, headers = first_rows(text), set(map(simplified, text.header))
-    if headers & OTHER_DATA or not _rows_are_genes(text, columns, rows):
+    if headers & OTHER_DATA or not rows_are_genes(text, columns):
         return False
     given = {name: _filled(rows, columns[name]) for name in VALUES if name in columns}
     if any(cells and _share_of_words(cells) >= MOST for cells in given.values()):
@@ -109,9 +109,9 @@ def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= MOST)
 
 
-def _rows_are_genes(text: TextTable, columns: dict[str, int], rows: list[list[str]]) -> bool:
-    """Segments and bins often name the genes that they hold."""
-    place = SEGMENTS.match(text.header)
+def rows_are_genes(text: TextTable, columns: dict[str, int]) -> bool:
+    """Whether the rows of a table with a column of genes are genes, and not segments or bins that name theirs."""
+    place, rows = SEGMENTS.match(text.header), first_rows(text)
     gene = min(columns[name] for name in GENE if name in columns)
     if SEGMENTS.lacks(place) or gene < place["chromosome"]:
         return True
