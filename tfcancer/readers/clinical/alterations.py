@@ -103,14 +103,16 @@ def _with_negatives_whole(items: list[str]) -> list[str]:
     """Join what one negative covers, as in "KRAS, NRAS and BRAF wild type" and "negative for EGFR, ALK"."""
     groups: list[list[str]] = []
     for number, item in enumerate(items):
+        # A verdict or a change may have a comma before it, as in "T790M, negative" and "KRAS, G12D".
         only_verdict = any(pattern.fullmatch(item) for pattern in LEFT_OUT)
+        only_change = groups and _only_genes(groups[-1][-1]) and not _genes_in(item)[0]
         follows_negative = groups and NEGATIVE.match(groups[-1][0]) and not NEGATIVE.search(item)
         covered = follows_negative and (_only_genes(item) or _opens_a_list(groups[-1][0], items[number:]))
-        if groups and (only_verdict or covered):
+        if groups and (only_verdict or only_change or covered):
             groups[-1].append(item)
             continue
         group = [item]
-        while NEGATIVE.search(item) and not NEGATIVE.match(item) and groups and _only_genes(groups[-1][0]):
+        while NEGATIVE.search(item) and not NEGATIVE.match(item) and groups and _only_genes(groups[-1][-1]):
             group += reversed(groups.pop())
         groups.append(group[::-1])
     return [", ".join(group) for group in groups]
@@ -186,7 +188,7 @@ def _genes_in(item: str) -> tuple[list[str], str]:
             break
     if before.endswith("(") and after.startswith(")"):
         before, after = before[:-1], after[1:]
-    return genes, f"{LINKS.sub('', before)} {after.lstrip('-_.:/ ')}".strip()
+    return genes, f"{LINKS.sub('', before)} {after.lstrip('-_.,:/ ')}".strip()
 
 
 def _genes_of_word(word: str) -> tuple[list[str], str] | None:

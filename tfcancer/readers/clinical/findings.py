@@ -21,6 +21,10 @@ LEFT_OUT = {NO_RESULT: "no result", NEGATIVE: "a negative result", INHERITED: "n
 REARRANGED = re.compile(
     r"::|--|\b(fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|intragenic)\b", re.IGNORECASE
 )
+# Exons that are lost or repeated, as in EGFRvIII.
+WITHIN_GENE = re.compile(
+    r"v(II|III|IV[ab]?|V)|KDD|kinase domain duplication|exons? \d+ ?(-|to) ?\d+ (deletion|duplication)", re.IGNORECASE
+)
 MUTATED = re.compile(r"\b(mut(ations?|ated|ant)?|variants?)\b", re.IGNORECASE)
 # What reports add to an alteration without changing what it is.
 REMARKS = re.compile(
@@ -44,6 +48,7 @@ class Finding(NamedTuple):
         call: a gene call, from -2 to 2 and never 0.
         partner: for a rearrangement, the gene at its 3' end, or an empty text.
         left_out: why it is no somatic alteration.
+        unread: a table spells the mutation out, but in no known way.
     """
 
     gene: str
@@ -51,6 +56,7 @@ class Finding(NamedTuple):
     call: int = 0
     partner: str | None = None
     left_out: str = ""
+    unread: bool = False
 
 
 def reason_to_leave_out(text: str) -> str:
@@ -78,7 +84,9 @@ def understand(gene: str, text: str) -> Finding | None:
     # "HER2 positive" and "PD-L1 50%" are a stain's results as often as a sequencer's.
     if not words and re.search("positive|%", text, re.IGNORECASE):
         return None
-    if REARRANGED.search(words) or (gene, words.upper()) == ("EGFR", "VIII"):
+    if WITHIN_GENE.fullmatch(words):
+        return Finding(gene, partner="")
+    if REARRANGED.search(words):
         return _rearrangement(gene, words)
     if not MUTATED.search(words) and (call := _call(words)) is not None:
         return Finding(gene, call=call) if call else Finding(gene, left_out="no gain or loss")
@@ -99,7 +107,7 @@ def _is_all_negative(gene: str, text: str) -> bool:
 
 def _rearrangement(gene: str, words: str) -> Finding | None:
     """A gene's rearrangement, from words that may name its partner or both genes."""
-    rest = re.sub(r"\b(with|to|viii)\b", " ", REARRANGED.sub(lambda word: word[0] * (not word[1]), words), flags=re.I)
+    rest = re.sub(r"\b(with|to)\b", " ", REARRANGED.sub(lambda word: word[0] * (not word[1]), words), flags=re.I)
     if not rest.strip(" -"):
         return Finding(gene, partner="")
     if not (pair := fusion_genes(rest, strict=bool(not REARRANGED.search(words)))):

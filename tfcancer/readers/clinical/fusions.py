@@ -17,11 +17,7 @@ LONGEST_NAME = 200
 
 
 def fusion_gene(name: str) -> str:
-    """The symbol for one side of a fusion, or an empty text.
-
-    STAR-Fusion adds ^ and an id to a symbol. Arriba lists the neighbours of a break that lies between genes, with their
-    distances in brackets; those genes are not broken.
-    """
+    """The symbol for one side of a fusion, or an empty text. STAR-Fusion adds ^ and an id to a symbol."""
     symbol, _, identifier = name.strip().partition("^")
     return symbol_of(symbol) or symbol_of(identifier)
 

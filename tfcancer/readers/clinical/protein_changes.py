@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +12,24 @@ import pyarrow as pa
 
 from tfcancer.cohort.tables import CONSEQUENCES, PROTEIN_CHANGE_COLUMNS
 from tfcancer.errors import UserError
-from tfcancer.genome.genes import TERT_PROMOTER, symbol_of
+from tfcancer.genome.genes import TERT_PROMOTER
 from tfcancer.readers.clinical.codons import Placed, place
-from tfcancer.readers.clinical.findings import Finding, reason_to_leave_out, understand
-from tfcancer.readers.clinical.hgvs import Change
-from tfcancer.readers.clinical.rows import filled_rows
+from tfcancer.readers.clinical.findings import LONGEST_TEXT, Finding, reason_to_leave_out, understand
+from tfcancer.readers.clinical.hgvs import Change, parse_change
+from tfcancer.readers.clinical.rows import filled_rows, symbol_in
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
-from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS
+from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
 from tfcancer.readers.mutations.consequences import CODES, severity
 from tfcancer.readers.mutations.evidence import passes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import MISSING
+from tfcancer.readers.values import MISSING, distinct
 
 HEADERS = {
     "sample": f"{SAMPLE} {PATIENT}",
-    "gene": GENE["gene"],
+    "gene": " ".join(GENE.values()),
     "change": """hgvsp_short protein_change hgvsp hgvs_protein hgvs_protein_change amino_acid_change aa_change
         aa_mutation mutation_aa protein_effect protein_alteration protein_variant p_dot p_dot_notation p_change""",
     # In these a laboratory may also list amplifications, fusions and negative results.
@@ -56,17 +58,26 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
         text: the table.
         columns: its columns, as `PROTEIN_CHANGES` matches them.
     """
-    as_calls = GENE_CALLS.match(text.header)
     if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "type", "status", "result"}:
         _require_only_genes(text, columns)
     cells = filled_rows(text, columns)
+    if not columns.keys() & {"change", "cdna", "count"} and _only_copy_number(text, cells):
+        return read_gene_calls(text, GENE_CALLS.match(text.header))
     reading = protein_changes_from(text.path, cells)
     if reading.dropped[UNKNOWN_GENE] == len(cells["gene"]) > 0:
         raise UserError(f"{text.path} names no known gene (one is {cells['gene'][0].as_py()[:40]!r}). Give symbols.")
-    only_calls = reading.table.empty and [other.kind for other in reading.companions] == ["gene_calls"]
-    if only_calls and not GENE_CALLS.lacks(as_calls) and not columns.keys() & {"change", "cdna"}:
-        return read_gene_calls(text, as_calls)
     return reading
+
+
+def _only_copy_number(text: TextTable, cells: Mapping[str, Any]) -> bool:
+    """A column `alteration` may hold nothing but gene calls, whose own reader knows their scales."""
+    as_calls = GENE_CALLS.match(text.header)
+    if "alteration" not in cells or GENE_CALLS.lacks(as_calls) or not lists_gene_calls(text, as_calls):
+        return False
+    return all(
+        call_named(cell) is not None or not re.search("[A-Za-z]{3}|[A-Z]\\d", cell)
+        for cell in distinct(cells["alteration"])[0]
+    )
 
 
 def _require_only_genes(text: TextTable, columns: dict[str, int]) -> None:
@@ -91,15 +102,30 @@ def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
     said = pa.table({name: column for name, column in cells.items() if name != "sample"}).to_pandas()
     codes = said.groupby(list(said), sort=False).ngroup().to_numpy()
     rows = [{name: cell.strip() for name, cell in row.items()} for row in said.drop_duplicates().to_dict("records")]
-    findings = [_finding(path, row) for row in rows]
-    add_findings(reading, owners, findings, codes)
+    each = [[_finding(path, one) for one in _one_change_each(row)] for row in rows]
+    sizes = np.array(list(map(len, each)), int)
+    source = np.repeat(np.arange(len(codes)), sizes[codes])
+    within = np.arange(len(source)) - np.searchsorted(source, source)
+    places = (np.cumsum(sizes) - sizes)[codes[source]] + within
+    add_findings(reading, owners[source], list(chain.from_iterable(each)), places)
     return reading
+
+
+def _one_change_each(row: dict[str, str]) -> list[dict[str, str]]:
+    """A cell may list several changes of its gene, as in "R175H; R248Q"."""
+    name = "change" if row.get("change") else "alteration"
+    parts = re.split(r"\s*[,;/]\s*", row.get(name, "")[:LONGEST_TEXT])
+    if len(parts) > 1 and all((change := parse_change("", part)) and change.residues for part in parts):
+        return [row | {name: part, "consequence": "", "type": ""} for part in parts]
+    return [row]
 
 
 def _finding(path: Path, row: dict[str, str]) -> Finding:
     promoter = simplified(row["gene"]) == simplified(TERT_PROMOTER)
-    if not (gene := "TERT" if promoter else symbol_of(row["gene"])):
+    if not (gene := "TERT" if promoter else symbol_in(row["gene"])):
         return Finding("", left_out=UNKNOWN_GENE)
+    if row.get("alteration", "").lower() in ("0", "1", "yes", "true"):
+        row = {name: cell for name, cell in row.items() if name != "alteration"} | {"count": row["alteration"]}
     if reason := _verdict(path, row):
         return Finding(gene, left_out=reason)
     kind = row.get("consequence") or row.get("type", "")
@@ -135,8 +161,9 @@ def _verdict(path: Path, row: dict[str, str]) -> str:
 
 def _by_kind(path: Path, gene: str, row: dict[str, str], consequence: str, unread: list[str]) -> Finding:
     """A row that spells out no change counts for its gene, if anything says that the gene is mutated."""
+    alone = Finding(gene, Change(), unread=bool(unread))
     if consequence != "unknown":
-        return Finding(gene, Change())
+        return alone
     # Among protein changes, DEL is a MAF's word for a small deletion.
     small = "change" in row and row.get("type") == "DEL"
     for name in ("consequence", "type", "result", "count"):
@@ -150,7 +177,7 @@ def _by_kind(path: Path, gene: str, row: dict[str, str], consequence: str, unrea
         raise _not_understood(path, row, row["result"])
     if row.get("alteration") == "" and not row.keys() & {"change", "cdna", "count"}:
         return Finding(gene, left_out="no result")
-    return Finding(gene, Change())
+    return alone
 
 
 def _not_understood(path: Path, row: dict[str, str], cell: str) -> UserError:
@@ -192,3 +219,5 @@ def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Fi
         named = (table.gene + " " + table.change)[table.misfit].unique()[: MOST_EXAMPLES * (len(reading.samples) == 1)]
         examples = f" ({', '.join(named)})" if len(named) else ""
         reading.notes.append(f"{misfits:,} fit no transcript, and count for their gene alone{examples}")
+    if unread := int(table.unread.sum()):
+        reading.notes.append(f"{unread:,} are spelled in no known way, and count for their gene alone")

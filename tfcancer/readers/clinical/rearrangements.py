@@ -15,8 +15,9 @@ from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import broken_genes
 from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
-from tfcancer.readers.clinical.rows import filled_rows
-from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout
+from tfcancer.readers.clinical.rows import filled_rows, symbol_in
+from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.copy_number.gene_tables import STATISTICS
 from tfcancer.readers.mutations.evidence import passes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable, cells
@@ -27,9 +28,9 @@ HEADERS = {
     # In BEDPE a column ID names the event.
     "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
     "gene": """site1_hugo_symbol gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner 5_gene gene_5
-        five_prime_gene 5_prime_gene gene_5prime""",
+        five_prime_gene 5_prime_gene gene_5prime site1_entrez_gene_id""",
     "partner": """site2_hugo_symbol gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner 3_gene gene_3
-        three_prime_gene 3_prime_gene gene_3prime partner partner_gene fusion_partner""",
+        three_prime_gene 3_prime_gene gene_3prime partner partner_gene fusion_partner site2_entrez_gene_id""",
     "symbol": "hugo_symbol gene gene_symbol",
     "pair": "fusion_name gene_pair fusion_pair",
     "fusion": "fusion fusions gene_fusion fusion_gene fusion_genes rearrangement",
@@ -50,6 +51,7 @@ REARRANGEMENTS = tuple(
     Layout("rearrangements", HEADERS, needs)
     for needs in (
         ("gene|symbol", "partner"),
+        ("gene", "status"),
         ("pair",),
         ("symbol", "fusion"),
         ("chromosome1", "start1", "chromosome2", "start2"),
@@ -85,6 +87,8 @@ def read_rearrangements(text: TextTable, columns: dict[str, int], build: Build |
     """
     if "confidence" in columns and "discarded" in text.path.name.lower():
         raise UnknownKindError(f"{text.path} has the fusions that Arriba discarded. Give its fusions.tsv.")
+    if STATISTICS & set(map(simplified, text.header)) and not columns.keys() & {"sample", "pair", "start1"}:
+        raise UnknownKindError(f"{text.path} has statistics for pairs of genes, and no tumour's rearrangements.")
     return rearrangements_from(text.path, filled_rows(text, columns), text.comments, build)
 
 
@@ -120,7 +124,7 @@ def _named_genes(found: Mapping[str, Any], rows: int) -> tuple[NDArray[Any], NDA
     """Each row's two genes, and whether its name says that nothing was found."""
 
     def symbols(name: str) -> NDArray[Any]:
-        return mapped(found[name], fusion_gene, object) if name in found else np.full(rows, "", object)
+        return mapped(found[name], _symbol, object) if name in found else np.full(rows, "", object)
 
     gene, partner = symbols("gene" if "gene" in found else "symbol"), symbols("partner")
     if "partner" in found or not (name := next((name for name in ("pair", "fusion") if name in found), None)):
@@ -131,6 +135,11 @@ def _named_genes(found: Mapping[str, Any], rows: int) -> tuple[NDArray[Any], NDA
     # cBioPortal's older table has a row for each gene, and its description need not name any.
     named = (pairs != "").any(axis=1)
     return np.where(named, pairs[:, 0], gene), pairs[:, 1], negative
+
+
+def _symbol(cell: str) -> str:
+    """Arriba's "A(120),B(340)" are the neighbours of a break between genes, and "A,B" are genes that overlap."""
+    return "" if re.search(r"\w\(\d+\)", cell) else symbol_in(cell) or fusion_gene(cell.partition(",")[0])
 
 
 def _breaks(path: Path, found: Mapping[str, Any], side: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

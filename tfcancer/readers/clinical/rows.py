@@ -1,8 +1,12 @@
-"""The rows of data in a table that has no column of chromosomes to tell them by."""
+"""The rows and genes of a table that has no column of chromosomes."""
+
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
+from tfcancer.genome.genes import genes, symbol_of
+from tfcancer.readers.copy_number.gene_tables import gene_rows
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import distinct
 
@@ -14,3 +18,11 @@ def filled_rows(text: TextTable, columns: dict[str, int]) -> dict[str, pa.Chunke
         texts, codes = distinct(cells[name])
         filled.append(np.array([cell not in ("", text.header[place]) for cell in texts], bool)[codes])
     return {name: column.filter(np.any(filled, axis=0)) for name, column in cells.items()}
+
+
+@lru_cache(maxsize=1 << 16)
+def symbol_in(cell: str) -> str:
+    """The symbol for a cell of a column of genes, which may hold an Entrez id; or an empty text."""
+    if symbol := symbol_of(cell):
+        return symbol
+    return str(genes().symbol[row]) if (row := gene_rows([cell])[0]) >= 0 else ""

@@ -24,13 +24,14 @@ from tfcancer.readers.vcf.header import columns_for, open_vcf
 from tfcancer.readers.vcf.samples import Roles, roles_of
 
 MANTA = re.compile(r"##source=GenerateSVCandidates|##INFO=<ID=(MATE_BND_DEPTH|SOMATICSCORE),")
-OTHER_CALLERS = re.compile(r"##(gridssVersion|gripssVersion|source=(svaba|lumpy))", re.IGNORECASE)
+OTHER_CALLERS = re.compile(r"##((gridss|gripss|esvee)Version|source=(svaba|lumpy))", re.IGNORECASE)
 # A symbolic allele, a breakend with a mate, or a single one. <CNV> is a segment, and no break.
 BREAK = r"^<(DEL|DUP|INV|INS|TRA|BND)|[\[\]]|^\.[A-Za-z]|[A-Za-z]\.$"
 MATE = re.compile(r"[\[\]](.+):(\d{1,10})[\[\]]")
 COPY_NUMBER_CALLER = re.compile(r"##ALT=<ID=CNV,|##source=(canvas|cnvkit|cnv_facets|dragen_cnv)", re.IGNORECASE)
-# The FORMAT fields that count a variant's reads in GRIDSS, Manta, DELLY, LUMPY and SvABA. The variant's number is last.
-SUPPORT = (("VF", "BVF"), ("DV", "RV"), ("SU",), ("AD",), ("PR", "SR"))
+# The FORMAT fields that count a variant's reads in GRIDSS (for a break with a mate, and without), DELLY, LUMPY, SvABA
+# and Manta. Where a field has two numbers, the variant's is the last.
+SUPPORT = (("VF",), ("BVF",), ("DV", "RV"), ("SU",), ("AD",), ("PR", "SR"))
 # A normal sample may hold a trace of tumour. The bound is that of GRIDSS's somatic filter.
 MOST_SHARE_IN_NORMAL = 0.03
 
@@ -108,15 +109,21 @@ def _objections(fields: dict[str, Any], info: KeyValues, tumour: int | None, nor
     """Why each row is not this tumour's own, or an empty text. The caller's SOMATIC mark goes before read counts."""
     marked = info.has("SOMATIC")
     inherited = info.has("GERMLINE") | (~marked & marked.any())
-    own = _support(fields, tumour) if tumour else np.full(len(marked), np.nan)
+    if not tumour:
+        return np.where(inherited, "not somatic", "")
+    counts = _support(fields, tumour)
+    # Each row is judged by the first kind of read that the tumour has.
+    judged = np.argmax(counts > 0, axis=0), np.arange(len(marked))
     for normal in normals:
-        inherited |= ~marked & (_support(fields, normal) > MOST_SHARE_IN_NORMAL * own)
-    return np.select([inherited, own == 0], ["not somatic", "no read in the tumour"], "")
+        inherited |= ~marked & (_support(fields, normal)[judged] > MOST_SHARE_IN_NORMAL * counts[judged])
+    absent = (counts == 0).any(axis=0) & ~(counts > 0).any(axis=0)
+    return np.select([inherited, absent], ["not somatic", "no read in the tumour"], "")
 
 
 def _support(fields: dict[str, Any], place: int) -> NDArray[np.float64]:
-    """The reads of each variant in one sample, or NaN where the caller gives none."""
-    sample = SampleFields(fields[str(place)], fields["format"])
-    keys = next((keys for keys in SUPPORT if set(sample) & set(keys)), ("",))
-    counts = np.array([lenient_numbers((parts := Parts(sample[key], ","))[parts.counts - 1]) for key in keys])
-    return np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
+    """One sample's reads of each variant, with a row for each entry of SUPPORT. NaN where the caller gives none."""
+    sample, sums = SampleFields(fields[str(place)], fields["format"]), []
+    for keys in SUPPORT:
+        counts = np.array([lenient_numbers((parts := Parts(sample[key], ","))[parts.counts - 1]) for key in keys])
+        sums.append(np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0)))
+    return np.array(sums)
