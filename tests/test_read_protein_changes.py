@@ -135,7 +135,30 @@ def test_an_item_that_is_not_understood_is_refused_by_name(item, advice):
 
 @given(
     st.lists(
-        st.sampled_from([*["KRAS", "ALK", "G12D", "c.35", ">", "A", "del", "exon", "19", "no", "wt", "and", "fusion", "loss", "0", "p.", "TERT"], *" ,;()-/:_*"]),
+        st.sampled_from(
+            [
+                *[
+                    "KRAS",
+                    "ALK",
+                    "G12D",
+                    "c.35",
+                    ">",
+                    "A",
+                    "del",
+                    "exon",
+                    "19",
+                    "no",
+                    "wt",
+                    "and",
+                    "fusion",
+                    "loss",
+                    "0",
+                    "p.",
+                    "TERT",
+                ],
+                *" ,;()-/:_*",
+            ]
+        ),
         max_size=12,
     )
 )

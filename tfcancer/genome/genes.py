@@ -94,6 +94,8 @@ def _rows_by_name() -> dict[str, int]:
     rows = table.index.tolist()
     aliases = table.aliases.str.upper().tolist()
     former = {name: row for row, names in zip(rows, aliases, strict=True) for name in names.split()}
+    # XK was once called NA, which in a table means no gene.
+    del former["NA"]
     identifiers = dict(zip(table.ensembl.tolist(), rows, strict=True))
     current = dict(zip(table.symbol.str.upper().tolist(), rows, strict=True))
     newer = dict(line.split() for line in (DATA / "newer_symbols.tsv").read_text().upper().splitlines())

@@ -22,7 +22,7 @@ from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
 from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
 from tfcancer.readers.mutations.consequences import CODES, severity
-from tfcancer.readers.mutations.evidence import passes
+from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, distinct
@@ -40,7 +40,6 @@ HEADERS = {
     "type": "alteration_type variant_type effect type",
     "status": "mutation_status somatic_status origin",
     "result": "result status call detected",
-    "filter": "filter",
 }
 PROTEIN_CHANGES = Layout("protein changes", HEADERS, needs=("gene", "change|alteration|cdna"))
 MUTATION_COUNTS = Layout("mutated genes", HEADERS, needs=("gene", "sample", "count|consequence"))
@@ -60,7 +59,12 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
     """
     if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "type", "status", "result"}:
         _require_only_genes(text, columns)
-    cells = filled_rows(text, columns)
+    judged = {name: place for place, name in enumerate(text.header) if meaning_of(name)}
+    cells = filled_rows(text, columns | {f"judged {name}": place for name, place in judged.items()})
+    if judged:
+        reasons = objections(stated({name: cells.pop(f"judged {name}") for name in judged}))
+        held = [np.broadcast_to(rows, len(cells["gene"])) for rows in reasons.values()]
+        cells["objection"] = pa.array(np.select(held, list(reasons), ""), pa.string())
     if not columns.keys() & {"change", "cdna", "count"} and _only_copy_number(text, cells):
         return read_gene_calls(text, GENE_CALLS.match(text.header))
     reading = protein_changes_from(text.path, cells)
@@ -83,7 +87,9 @@ def _only_copy_number(text: TextTable, cells: Mapping[str, Any]) -> bool:
 def _require_only_genes(text: TextTable, columns: dict[str, int]) -> None:
     """Another column may say that a gene is amplified, or unchanged, and not mutated."""
     known = {*columns.values(), *(place for name, place in GENE_CALLS.match(text.header).items() if name in GENE)}
-    if others := [name for place, name in enumerate(text.header) if name and place not in known]:
+    if others := [
+        name for place, name in enumerate(text.header) if name and place not in known and not meaning_of(name)
+    ]:
         raise UserError(
             f"{text.path} has genes, but neither positions nor protein changes, and its column {others[0][:40]!r} is "
             "not understood. Name the column of changes Protein_Change, or keep only the mutated genes and samples."
@@ -95,7 +101,8 @@ def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
 
     Args:
         path: the file that they came from.
-        cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed.
+        cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed. A row with an `objection` is
+            left out for that reason.
     """
     reading = Reading(path, "protein_changes", "protein changes")
     owners = reading.sample_column(cells.get("sample"), len(cells["gene"]))
@@ -147,10 +154,8 @@ def _finding(path: Path, row: dict[str, str]) -> Finding:
 
 def _verdict(path: Path, row: dict[str, str]) -> str:
     """Why a row's other columns rule it out, or an empty text."""
-    if not passes(row.get("filter", "")):
-        return "failed the caller's filters"
-    if row.get("status", "").lower() == "loh":
-        return "not somatic"
+    if row.get("objection"):
+        return row["objection"]
     count = row.get("count", "1").lower()
     if count in MISSING or re.fullmatch(r"0+([.,]0*)?", count):
         return "a negative result"

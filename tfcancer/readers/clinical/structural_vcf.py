@@ -21,7 +21,7 @@ from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, chromosome_number, distinct, lenient_numbers, mapped, positions
 from tfcancer.readers.vcf.fields import SampleFields
 from tfcancer.readers.vcf.header import columns_for, open_vcf
-from tfcancer.readers.vcf.samples import Roles, roles_of
+from tfcancer.readers.vcf.samples import TUMOUR_NAME, Roles, roles_of
 
 MANTA = re.compile(r"##source=GenerateSVCandidates|##INFO=<ID=(MATE_BND_DEPTH|SOMATICSCORE),")
 OTHER_CALLERS = re.compile(r"##((gridss|gripss|esvee)Version|source=(svaba|lumpy))", re.IGNORECASE)
@@ -84,7 +84,8 @@ def _roles(path: Path, meta: str, columns: dict[str, int], chosen: Sequence[str]
     """Manta writes several files. Only its somatic one has scores, and there the normal's column is the first."""
     if MANTA.search(meta):
         declared = set(re.findall(r"##\w+=<ID=(\w+)", meta))
-        if "SOMATICSCORE" in declared and len(columns) == 2 and not set(chosen) & set(columns):
+        told = set(chosen) & set(columns) or [bool(TUMOUR_NAME.search(name)) for name in columns] == [True, False]
+        if "SOMATICSCORE" in declared and len(columns) == 2 and not told:
             normal, tumour = columns.values()
             return Roles((tumour,), ((normal,),), True)
         if "SOMATICSCORE" not in declared and ("GT" in declared or not columns):
