@@ -18,6 +18,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.cohort.tables import ROW_TABLES
 from tfcancer.cohort.writers import write_cohort
 from tfcancer.readers.inspection import inspect
+from tfcancer.readers.lifting import UNPLACED
 from tfcancer.readers.streams import held
 
 MAF = "Tumor_Sample_Barcode | Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele2\n"
@@ -202,6 +203,17 @@ def test_typed_alterations_and_details_add_to_one_tumours_files(write):
             read_cohort(*files, **options)
 
 
+def test_a_nameless_list_beside_one_tumour_is_that_tumours(write):
+    lists = (
+        write("amplified.tsv", "Gene | CNA\nMYC | 2\n"),
+        write("found.tsv", "Site1_Hugo_Symbol | Site2_Hugo_Symbol\n"),
+    )
+    cohort = read_cohort(write("m.maf", f"{MAF}x{BRAF}"), gene_calls=lists[0], fusions=lists[1])
+    assert rows(cohort.samples, "sample", "gene_calls_assayed", "rearrangements_assayed") == [["x", True, True]]
+    cohort = read_cohort(write("m.maf", f"{MAF}x{BRAF}y{BRAF}"), gene_calls=lists[0])
+    assert cohort.samples["sample"].tolist() == ["x", "y", "amplified"]
+
+
 def test_each_of_several_panels_goes_to_its_own_assay(write):
     files = write("m.maf", f"{MAF}x{BRAF}"), write("s.tsv", "sample | assay\nx | small\ny | large\nz | F1CDx\n")
     panels = write("small.txt", "BRAF\n"), write("large.txt", "BRAF\nKRAS\n")
@@ -311,7 +323,11 @@ def test_real_files_counts_agree_with_htslib_and_with_counting_lines(shared):
         if facts["format"] == "VCF":
             with pysam.VariantFile(facts["path"], drop_samples=True) as file:
                 passing = [row for row in file if set(row.filter) <= {"PASS", "Tier1", "Tier2", "Tier3", "Tier4"}]
-            faint = sum(count for reason, count in facts["rows_dropped"].items() if "no matched normal" in reason)
+            faint = sum(
+                count
+                for reason, count in facts["rows_dropped"].items()
+                if reason.startswith(("no matched normal", UNPLACED))
+            )
             assert facts["rows_kept"] + faint == sum(len(row.alts) for row in passing if row.chrom in main), facts
         elif facts["format"] != "gene matrix":
             with (gzip.open if facts["path"].endswith(".gz") else open)(facts["path"], "rt") as file:

@@ -17,7 +17,7 @@ from tfcancer.readers.regions import GENE_LIST
 from tfcancer.readers.sources import Source
 from tfcancer.readers.spectra import SPECTRA
 from tfcancer.readers.streams import HeldFile, held_pipe, is_pipe
-from tfcancer.readers.summary import listing, printable
+from tfcancer.readers.summary import listing
 from tfcancer.readers.tables import head
 from tfcancer.readers.unknown import UnknownKindError
 
@@ -85,12 +85,12 @@ def studies_in(path: Path, kind: str | None = None) -> list[Study]:
     if not path.is_dir():
         return [Study(path.absolute().parent.resolve(), sources=[Source(path, kind)])]
     studies, passed_over = _scan(path, kind)
-    names = printable(listing([file.name for file in passed_over]))
+    names = listing([file.name for file in passed_over])
     if not studies:
         found = f" It has {names}." if passed_over else ""
         raise UserError(f"{path} holds no file that tfcancer reads.{found} Try `tfcancer inspect` on one of its files.")
     if passed_over:
-        log.info("%s: passed over %s. Name a file to have it read.", printable(str(path)), names)
+        log.info("%s: passed over %s. Name a file to have it read.", path, names)
     return studies
 
 

@@ -15,7 +15,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.names import rename, tcga_patient
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.sources import Source
-from tfcancer.readers.summary import listing, printable
+from tfcancer.readers.summary import listing
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +82,8 @@ def covered(study: Study, reading: Reading, studies: Sequence[Study]) -> set[str
         studies: all that are being read.
     """
     own = set(reading.samples)
+    if not own:
+        return study.names() if reading.path.absolute().parent.resolve() == study.folder else own
     if len(own) == 1:
         # In a study's folder this is a cohort with one event, unless the file is named after the tumour.
         place = reading.path.absolute()
@@ -96,6 +98,33 @@ def covered(study: Study, reading: Reading, studies: Sequence[Study]) -> set[str
     related = [other.names() for other in studies if measured[other] & own] + [other.names() for other in below]
     only_listed = [other.names().difference(*measured.values()) for other in studies if other.names("samples") & own]
     return own.union(*related, *only_listed)
+
+
+def place_nameless_lists(studies: Sequence[Study]) -> None:
+    """Settle whose they are, for lists of events that name no sample and whose file's name is no sample's either.
+
+    Named beside one tumour's files, such a list is that tumour's. An empty one in a study is the whole cohort's.
+    """
+    lists = [(one, study) for study in studies for one in study.of(*EVENTS) if one.named_after_file]
+    known = {name for study in studies for name in study.names("samples")}
+    for reading, study in lists:
+        is_empty = reading.format != "VCF" and not len(reading.table) and not reading.dropped
+        if is_empty and known.isdisjoint(reading.samples) and study.names("samples"):
+            reading.samples = []
+
+    # A list that came with a file's mutations already has their name.
+    with_mutations = {id(one.path) for study in studies for one in study.of("mutations", "protein_changes")}
+    extra = [one for one, study in lists if not study.name and one.samples and id(one.path) not in with_mutations]
+    files = {id(reading.path) for reading in extra}
+    tumours = {
+        name for study in studies for one in study.of(*DATA_KINDS) if id(one.path) not in files for name in one.samples
+    }
+    if len(tumours) == 1 and len({reading.kind for reading in extra}) == len(extra):
+        tumour = tumours.pop()
+        for reading in (one for study in studies for one in study.readings if id(one.path) in files):
+            if tumour not in reading.samples and known.isdisjoint(reading.samples):
+                log.info("%s names no sample, and is taken to be of %s.", reading.path.name, tumour)
+                rename(reading, dict.fromkeys(reading.samples, tumour))
 
 
 def part_studies(studies: Sequence[Study]) -> None:
@@ -133,12 +162,12 @@ def part_studies(studies: Sequence[Study]) -> None:
             prefix = "_".join(study.folder.parts[depth:]) or study.folder.name
             new[study] |= {name: f"{prefix}_{name}" for name in names}
         log.info(
-            "%s",
-            printable(
-                f"{first} and {second} both have {listing(names)}. They are kept apart, as {new[rivals[0]][names[0]]} "
-                f"and {new[rivals[1]][names[0]]}. To join them, give both sample tables the same `study`, or for one "
-                "tumour add --as-sample NAME."
-            ),
+            "%s and %s both have %s. They are kept apart, as %s. To join them, give both sample tables the same "
+            "`study`, or for one tumour add --as-sample NAME.",
+            first,
+            second,
+            listing(names),
+            " and ".join(new[study][names[0]] for study in rivals),
         )
     uses = Counter([*holders, *(name for names in new.values() for name in names.values())])
     if taken := [name for name, count in uses.items() if count > 1]:

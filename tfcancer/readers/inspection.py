@@ -48,7 +48,8 @@ def _headless(path: Path, build: Build | None) -> Reading | None:
     top = head(path)
     if is_dense_matrix(top):
         return _contact_map(path, build)
-    if is_bed(top):
+    # Many tables start with the columns of a BED, so one that has a header must be named as one.
+    if is_bed(top) and (is_bed(top[:1] * 2 + top) or ".bed" in path.name.lower()):
         regions = _contact_map(path, build)
         return regions if (regions.table.end - regions.table.start).mean() > DOMAIN_LENGTH else read_panel(path, build)
     is_list = all(line[:1] == "#" or (len(line.split()) <= 1 and not line[:1].isdecimal()) for line in top)

@@ -85,7 +85,7 @@ class SampleSheet:
         sites = {text: biopsy_site(text) if text else "" for text in set(texts)}
         self.columns["biopsy_site"] = np.array([sites[text] for text in texts], object)
         if unknown := sorted(text for text, site in sites.items() if text and not site):
-            log.info("Biopsy sites that are not known are ignored: %s.", printable(listing(unknown)))
+            log.info("Biopsy sites that are not known are ignored: %s.", listing(unknown))
         return [
             (name, printable(f"The biopsy site '{text}' is not known, and was ignored"))
             for name, text in zip(self.names, texts, strict=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, Build
+from tfcancer.readers.columns import simplified
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.reading import Reading
-from tfcancer.readers.summary import printable
+from tfcancer.readers.reading import PLACEHOLDERS, Reading
 from tfcancer.readers.unknown import UnknownKindError
 
 log = logging.getLogger(__name__)
@@ -33,14 +33,22 @@ class Source:
     build: str | None = None
     optional: bool = False
 
-    def read(self, build: Build | None = None, tumours: Sequence[str] = ()) -> list[Reading]:
-        """A reading for each kind of data in the file. The arguments are those of --build and --tumour."""
+    def read(
+        self, build: Build | None = None, tumours: Sequence[str] = (), ready: Reading | None = None
+    ) -> list[Reading]:
+        """A reading for each kind of data in the file.
+
+        Args:
+            build: what --build says.
+            tumours: what --tumour says.
+            ready: the file's reading, if it was read in a batch with others.
+        """
         try:
-            first = read_file(self.path, self.kind, build, tumours, self.scale)
+            first = ready or read_file(self.path, self.kind, build, tumours, self.scale)
         except UnknownKindError as error:
             if not self.optional:
                 raise
-            log.info("Passed over: %s", printable(str(error)))
+            log.info("Passed over: %s", error)
             return []
         if first.kind in ("mutations", "segments") and not first.build and self.build in LENGTHS:
             first.build, first.build_evidence = self.build, "its meta file"
@@ -49,6 +57,7 @@ class Source:
 
 def require_tumours(readings: Sequence[Reading], tumours: Sequence[str]) -> None:
     """Refuse a name given to --tumour that no file has."""
-    # A column of the last two names gives its tumour another name.
-    if absent := set(tumours) - {name for reading in readings for name in reading.samples} - {"TUMOR", "TUMOUR"}:
+    absent = set(tumours) - {name for reading in readings for name in reading.samples}
+    # The tumour of a column such as TUMOR is given another name.
+    if absent := {name for name in absent if simplified(name).removeprefix("dna") not in PLACEHOLDERS}:
         raise UserError(f"No VCF has a column {', '.join(sorted(absent))}. Check the names given to --tumour.")

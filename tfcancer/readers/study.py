@@ -21,7 +21,7 @@ from tfcancer.progress import with_progress
 from tfcancer.readers.clinical.assays import assay_named, settle_assays
 from tfcancer.readers.clinical.samples import details_given
 from tfcancer.readers.folders import studies_in
-from tfcancer.readers.grouping import DATA_KINDS, Study, part_studies
+from tfcancer.readers.grouping import DATA_KINDS, Study, part_studies, place_nameless_lists
 from tfcancer.readers.joining import join
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.mutations.contexts import add_channels
@@ -32,6 +32,7 @@ from tfcancer.readers.sample_sheet import SampleSheet
 from tfcancer.readers.sources import Source, require_tumours
 from tfcancer.readers.streams import HeldFile, held_frame, held_pipe, is_pipe, size_of
 from tfcancer.readers.summary import announce, listing, printable, summary
+from tfcancer.readers.vcf.batches import read_small_vcfs
 
 log = logging.getLogger(__name__)
 
@@ -183,12 +184,14 @@ def _identity(path: Path) -> object:
 def _read(studies: Sequence[Study], build: Build | None, tumours: Sequence[str]) -> None:
     sources = [(source, study) for study in studies for source in study.sources]
 
-    def read(pair: tuple[Source, Study]) -> list[Reading]:
-        return pair[0].read(build, tumours)
+    def read(pair: tuple[Source, Study], ready: Reading | None = None) -> list[Reading]:
+        source = pair[0]
+        return source.read(build, tumours, ready if source.kind in (None, "mutations") else None)
 
     are_large = sum(size_of(source.path) for source, _ in sources) > LARGE_FILE_BYTES * len(sources)
+    small_vcfs = read_small_vcfs([source.path for source, _ in sources], build, tumours)
     with ThreadPoolExecutor(2) as pool:
-        results = pool.map(read, sources) if are_large else map(read, sources)
+        results = pool.map(read, sources) if are_large else map(read, sources, small_vcfs)
         for (_, study), readings in zip(sources, with_progress(results, "Reading", len(sources)), strict=True):
             study.readings += readings
 
@@ -209,6 +212,7 @@ def _settle_names(studies: Sequence[Study], as_sample: str | None) -> None:
     if as_sample:
         as_one_tumour(data, tables, as_sample)
     else:
+        place_nameless_lists(studies)
         # A study's own sample table says what its nameless files are called.
         part_namesakes([reading for study in studies if not study.is_whole for reading in study.of(*DATA_KINDS)])
         for study in (study for study in studies if study.is_whole):
@@ -237,7 +241,7 @@ def _read_typed(text: str, tumour: str) -> list[Reading]:
 
     readings = read_alterations(text, tumour)
     for note in (note for reading in readings for note in reading.notes):
-        log.info("%s", printable(note))
+        log.info("%s", note)
     return readings
 
 
