@@ -29,7 +29,7 @@ TOOLS = {
         5,
     ),
     "ClinCNV": ("#chr start end sample CN_change tumor_CN_change", "chr9 101 141000000 p 2.6 2", NAN, 2),
-    "PureCN": ("ID chrom loc.start loc.end num.mark seg.mean C", "p 9 101.5 141000000.5 30 0.5 3", 0.5, 3),
+    "PureCN": ("ID chrom loc.start loc.end num.mark seg.mean C", "p 9 101 141000000.5 30 0.5 3", 0.5, 3),
     "ichorCNA": (
         "ID chrom start end num.mark seg.median.logR copy.number call Corrected_Copy_Number",
         "p 9 101 141000000 141 0.5 3 GAIN 4",

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.genome.chromosomes import LENGTHS, Build, locus
+from tfcancer.genome.chromosomes import LENGTHS, Build, Y, locus
 from tfcancer.genome.genes import in_territory
 from tfcancer.genome.liftover import lift_loci
 from tfcancer.readers.reading import Reading
@@ -22,11 +23,15 @@ BUILD_WORDS = {
 }
 BUILD_NUMBERS = {"37": "GRCh37", "19": "GRCh37", "38": "GRCh38", "36": "NCBI36"}
 CONTIG = re.compile(r"##contig=<ID=([^,>]+).*?length=(\d+)|@SQ\tSN:(\S+)\tLN:(\d+)")
+REFERENCE = re.compile(r"#+ ?(reference|assembly|genome)", re.IGNORECASE)
 # Binned callers round a chromosome's last segment up, by as much as this.
 SEGMENT_SLACK = 1_000_000
 MOST_LOCI_TESTED = 20_000
+# A genome's calls are seldom coding, and then on either build by chance. The right build must win by this much.
+FEWEST_WINS, WINS_PER_LOSS, LEAST_CODING_SHARE = 3, 5, 0.1
 
 
+@lru_cache(maxsize=64)
 def build_named(text: str) -> str | None:
     """The one build that a text mentions."""
     found = [build for build, words in BUILD_WORDS.items() if re.search(rf"(?<![a-z\d])({words})(?!\d)", text.lower())]
@@ -34,11 +39,20 @@ def build_named(text: str) -> str | None:
 
 
 def build_of_lengths(lengths: dict[str, int]) -> str | None:
-    known = {number: length for name, length in lengths.items() if (number := chromosome_number(name))}
+    """The build whose chromosomes have these lengths, "another genome" if neither, and None without a chromosome."""
+    # Ensembl's FASTA of GRCh37 ends Y early, so Y tells nothing.
+    known = {number: length for name, length in lengths.items() if 0 < (number := chromosome_number(name)) < Y}
     if not known:
         return None
     fitting = (build for build in LENGTHS if all(LENGTHS[build][number] == size for number, size in known.items()))
     return next(fitting, "another genome")
+
+
+@lru_cache(maxsize=8)
+def _build_of_contigs(lines: tuple[str, ...]) -> str | None:
+    """Cached, because a cohort's VCFs all have the same hundreds of these lines."""
+    contigs = filter(None, map(CONTIG.match, lines))
+    return build_of_lengths({match[1] or match[3]: int(match[2] or match[4]) for match in contigs})
 
 
 def declare_build(reading: Reading, comments: Sequence[str], column: Any = None) -> Any:
@@ -51,12 +65,11 @@ def declare_build(reading: Reading, comments: Sequence[str], column: Any = None)
         reading.build, reading.build_evidence = "mixed", "its build column"
         return np.array([build == "GRCh38" for build in builds])[codes]
 
-    contigs = (match for line in comments if (match := CONTIG.match(line)))
-    lengths = {match[1] or match[3]: int(match[2] or match[4]) for match in contigs}
-    references = " ".join(line for line in comments if re.match(r"#+ ?(reference|assembly|genome)", line, re.I))
+    contigs = tuple([line for line in comments if line.startswith(("##contig", "@SQ"))])
+    references = " ".join(filter(REFERENCE.match, comments))
     for build, evidence in (
         (next(iter(stated), None), "its build column"),
-        (build_of_lengths(lengths), "its contig lengths"),
+        (_build_of_contigs(contigs), "its contig lengths"),
         (build_named(references), "its header"),
     ):
         if build and not reading.build:
@@ -71,7 +84,7 @@ def build_by_exons(loci: NDArray[np.int64]) -> Build | None:
     candidates: tuple[tuple[Build, Any, Any], ...] = (("GRCh37", old, new), ("GRCh38", new, old))
     for build, own, other in candidates:
         wins, losses = np.sum(own & ~other), np.sum(other & ~own)
-        if (wins and own.all()) or (wins >= 3 + 5 * losses and own.mean() >= 0.1):
+        if (wins and own.all()) or (wins >= FEWEST_WINS + WINS_PER_LOSS * losses and own.mean() >= LEAST_CODING_SHARE):
             return build
     return None
 
@@ -92,9 +105,10 @@ def settle_build(reading: Reading, given: Build | None) -> None:
         return
     chromosome = table.chromosome.to_numpy()
     if reading.kind == "mutations":
-        found: str | None = build_by_exons(locus(chromosome, table.position))
+        position = table.position.to_numpy()
+        found: str | None = build_by_exons(locus(chromosome, position))
         evidence = "its positions in coding exons" if found else "its positions at chromosomes' ends"
-        found = found or build_by_ends(chromosome, table.position.to_numpy())
+        found = found or build_by_ends(chromosome, position)
     else:
         ends = table.end.to_numpy()
         found = build_by_ends(chromosome, ends - np.where(ends % 1000 == 0, SEGMENT_SLACK, 1))

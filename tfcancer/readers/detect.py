@@ -27,7 +27,7 @@ from tfcancer.readers.regions import GENE_LIST, read_panel
 from tfcancer.readers.spectra import SPECTRA, has_channels, read_spectra
 from tfcancer.readers.streams import require_within_limit
 from tfcancer.readers.tables import TextTable, head
-from tfcancer.readers.unknown import UnknownKindError as UnknownKindError
+from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.vcf.header import is_vcf
 from tfcancer.readers.vcf.reader import read_vcf
 

@@ -1,9 +1,12 @@
 """Tables of bins that have a shape of their own: Control-FREEC's ratios, and ichorCNA's and QDNAseq's matrices."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from tfcancer.genome.chromosomes import locus
+from tfcancer.genome.chromosomes import LENGTHS, locus
 from tfcancer.readers.columns import CHROMOSOME, Layout
 from tfcancer.readers.copy_number.bins import LONGEST_BIN
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale, log2_ratios
@@ -29,17 +32,25 @@ def read_freec(text: TextTable, columns: dict[str, int]) -> Reading:
     cells = reading.placed_columns(text, columns)
     table = placed_rows(reading, text, cells)
     if "end" not in table:
-        loci = locus(table.chromosome, table.start)
-        ordered = np.unique(loci)
-        steps = np.diff(ordered)
-        width = int(np.median(steps[steps < LONGEST_BIN])) if (steps < LONGEST_BIN).any() else 1
-        table["end"] = table.start + np.append(np.minimum(steps, width), width)[np.searchsorted(ordered, loci)] - 1
+        table["end"] = _ends(table.chromosome.to_numpy(), table.start.to_numpy())
     ratio, copies = (numbers(cells[name], text.path, text.header[columns[name]]) for name in ("ratio", "copies"))
     missing = (ratio < 0) | (copies < 0)
     reading.table = table.assign(
         log2=np.where(missing, np.nan, log2_of(ratio)), copies=np.where(missing, np.nan, copies)
     )
     return as_profiles(reading)
+
+
+def _ends(chromosome: NDArray[Any], start: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A bin ends before the next one, and is no longer than most."""
+    ordered, place = np.unique(locus(chromosome, start), return_inverse=True)
+    steps = np.diff(ordered)
+    width = int(np.median(steps[steps < LONGEST_BIN])) if (steps < LONGEST_BIN).any() else 1
+    end = start + np.append(np.minimum(steps, width), width)[place] - 1
+    # Ends tell the build, so an assumed one must not run past a chromosome on either.
+    for lengths in LENGTHS.values():
+        end = np.where(start <= lengths[chromosome], np.minimum(end, lengths[chromosome]), end)
+    return end
 
 
 def is_bin_matrix(text: TextTable, columns: dict[str, int]) -> bool:

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import BUILD, CHROMOSOME, Layout
 from tfcancer.readers.copy_number.profiles import make_disjoint, set_segments
-from tfcancer.readers.copy_number.profiles import with_normal_gaps as with_normal_gaps
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, distinct, mapped, numbers, positions

@@ -14,7 +14,6 @@ from tfcancer.readers.columns import simplified
 from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
 from tfcancer.readers.copy_number.gene_tables import GENE, VALUES, gene_rows
-from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX as GENE_MATRIX
 from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.scales import scale_of
 from tfcancer.readers.reading import Reading
@@ -72,7 +71,9 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     reading.scale = scale.value
     # Only a table that also lists unchanged genes says anything of the stretches between its events.
     unchanged = np.bincount(sample, (calls_of(values, scale) == 0) & ~np.isnan(values), len(reading.samples))
-    full = (np.bincount(sample, minlength=len(reading.samples)) >= FEWEST_GENOME_GENES) & (unchanged > 0)
+    full = (np.bincount(sample, minlength=len(reading.samples)) >= FEWEST_GENOME_GENES) & (
+        (unchanged > 0) | (scale is Scale.COPIES)
+    )
     whole, normal = np.zeros(len(full), bool), np.full((len(full), 2), 2.0)
     if full.any():
         rows, matrix, loci = _as_matrix(sample, gene, values, np.flatnonzero(full))

@@ -15,7 +15,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale
 from tfcancer.readers.unknown import UnknownKindError
 
-COPY_NUMBER_NAME = re.compile(r"(?<![a-z])s?cn[av]?s?(?![a-z])|copy|by_genes|gistic|gene.?calls|amplif|deletion")
+COPY_NUMBER_NAME = re.compile(r"(?<![a-z])s?cn[av]?s?(?![a-z])|copy|copies|by_genes|gistic|gene.?calls|amplif|deletion")
 OTHER_DATA_NAME = re.compile(
     r"(?<![a-z])(expr|m?i?rna(?![a-z])|rna.?seq|rsem|[fr]pkm|tpm|z.?scores?|methyl|hm27|hm450|rppa|coverage|depth|counts)"
 )

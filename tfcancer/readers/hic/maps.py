@@ -154,6 +154,7 @@ def _through_chain(chain: Path, loci: Any) -> Any:
         raise UserError(f"{chain} cannot be read as a chain file. Give one in UCSC's format.") from error
     lifted = np.zeros(len(loci), np.int64)
     for row, place in enumerate(loci.tolist()):
-        if place >= STRIDE and (found := converter[NAMES[place // STRIDE - 1]][place % STRIDE]):
-            lifted[row] = locus(chromosome_number(found[0][0]), found[0][1])
+        found = converter[NAMES[place // STRIDE - 1]][place % STRIDE] if place >= STRIDE else []
+        # A chain may list a patch before the chromosome itself.
+        lifted[row] = next((locus(number, at) for name, at, _ in found if (number := chromosome_number(name))), 0)
     return lifted
