@@ -52,6 +52,8 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     gene, blank = _genes(path, cells, headers)
     cells = {name: column.filter(~blank) for name, column in cells.items()}
     owners, gene = reading.sample_column(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
+    if "sample" in cells and not len(gene):
+        reading.samples, reading.named_after_file = [], False
     known = reading.keep(gene >= 0, "not a known gene on 1 to 22 or X")
 
     column = _value_column(cells)
