@@ -217,6 +217,10 @@ def test_two_cohorts_tables_in_one_folder_are_not_pooled(write):
     other = write("other.maf", f"{MAF}S1 | 7 | 55259515 | T | G\nS1 | 17 | 7578406 | C | T\nS3{KRAS}")
     with pytest.raises(UserError, match=r"one\.maf and .*other\.maf both have S1"):
         read_cohort(one, other)
+    tables = [write(f"{name}_samples.tsv", "sample\nS1\n") for name in ("one", "other")]
+    with pytest.raises(UserError, match="both have S1"):
+        read_cohort(one, other, *tables)
+    assert read_cohort(one, other, tables[0]).mutation_counts[0] == 4
 
 
 @pytest.mark.parametrize("table", ["sample | study\nS1 | same\n", "sample | sex\nS1 | F\n"])

@@ -39,6 +39,7 @@ NOT_NEEDED = {
     "GATK": r"\.(af|cr|called)\.igv\.seg|\.(denoisedCR|standardizedCR|hets|hets\.normal|allelicCounts)\.tsv",
     "ichorCNA and ASCAT": r"\.correctedDepth\.txt|(tumou?r|normal)_?(LogR|BAF)[^/]*\.txt|\.segments_raw\.txt",
     "TIDDIT": r"\.tiddit\.normal\.vcf|_sv_merge\.tiddit\.",
+    "Nextflow's records of a run": r"(^|/)(pipeline_info|multiqc)/",
     "Arriba": r"\.discarded\.tsv",
     "cBioPortal": r"(^|/)(meta_|cases_|data_(timeline|resource|mutations_uncalled|gistic|mutsig))|pd_annotations",
     "Excel's lock files": r"(^|/)~\$",

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 from os.path import commonpath
 from pathlib import Path
 from typing import Any
@@ -219,10 +219,22 @@ def _disagree(ours: set[tuple[Any, ...]], theirs: set[tuple[Any, ...]]) -> bool:
 
 
 def _refuse_pooling(study: Study) -> None:
-    """Two cohorts' tables in one folder have no sample tables of their own to tell their namesakes apart by."""
-    cohorts = [reading for reading in study.of("mutations") if len(reading.samples) > 1 and reading.format != "VCF"]
-    for one, other in combinations(cohorts, 2) if not study.is_whole else ():
-        names = sorted(name for name in set(one.samples) & set(other.samples) if not tcga_patient(name))
+    """Two studies that lie in one folder have no folders to name their namesakes after."""
+    listings = Counter(name for table in study.of("samples") for name in table.samples)
+    twice = {name for name, count in listings.items() if count > 1}
+    # A sample that just one table lists is one tumour.
+    tables = [one for one in study.of("mutations") if one.format != "VCF"]
+    holders = defaultdict(list)
+    for number, reading in enumerate(tables):
+        for name in reading.samples:
+            if name in twice or (name not in listings and len(reading.samples) > 1):
+                holders[name].append(number)
+    shared = defaultdict(list)
+    for name, numbers in holders.items():
+        for pair in pairwise(numbers) if not tcga_patient(name) else ():
+            shared[pair].append(name)
+    for (first, second), names in shared.items():
+        one, other = tables[first], tables[second]
         ours, theirs = _events([one], names), _events([other], names)
         # One table that was cut in two has at most one chromosome of a sample in both parts.
         in_both = {event[:2] for event in ours} & {event[:2] for event in theirs}

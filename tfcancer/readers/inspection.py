@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tfcancer.genome.chromosomes import Build
+from tfcancer.readers.detect import find_table
 from tfcancer.readers.folders import studies_in
 from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
@@ -48,12 +49,19 @@ def _headless(path: Path, build: Build | None) -> Reading | None:
     top = head(path)
     if is_dense_matrix(top):
         return _contact_map(path, build)
-    # Many tables start with the columns of a BED, so one that has a header must be named as one.
-    if is_bed(top) and (is_bed(top[:1] * 2 + top) or ".bed" in path.name.lower()):
+    if is_bed(top) and not _has_known_header(path, top):
         regions = _contact_map(path, build)
         return regions if (regions.table.end - regions.table.start).mean() > DOMAIN_LENGTH else read_panel(path, build)
     is_list = all(line[:1] == "#" or (len(line.split()) <= 1 and not line[:1].isdecimal()) for line in top)
     return read_panel(path) if is_list else None
+
+
+def _has_known_header(path: Path, top: list[str]) -> bool:
+    """Tables of read depth, and many others, start with the columns of a BED."""
+    try:
+        return bool(find_table(path, top))
+    except UnknownKindError:
+        return False
 
 
 def _contact_map(path: Path, build: Build | None) -> Reading:
