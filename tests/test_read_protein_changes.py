@@ -220,7 +220,7 @@ def test_a_laboratorys_table_may_mix_all_kinds_of_result(write):
 
 def test_genes_that_are_only_said_to_be_mutated(write):
     cohort = read_cohort(
-        write("m.tsv", "Hugo_Symbol | Sample_Id | Mutations\nKRAS | a | 2\nMLL3 | a | 1\nTP53 | b | 0\n")
+        write("m.tsv", "Hugo_Symbol | Sample_Id | Mutations\nKRAS | a | 2\nMLL3 | a | 1\nTP53 | b | 0.0E+00\n")
     )
     assert cohort.protein_changes[["sample", "gene", "change"]].to_numpy().tolist() == [
         ["a", "KMT2C", ""],
@@ -253,3 +253,25 @@ def test_real_changes_land_on_the_codon_of_their_true_position(shared, tmp_path)
     share = ((codons >= start) & (codons <= end)).any(axis=1).sum() / len(maf)
     print(f"{share:.2%} of {len(maf):,}")
     assert share >= 0.97
+
+
+def test_a_row_of_another_kind_is_no_mutation(write):
+    table = """
+        Gene,Protein change,Fusion partner,Copy number
+        KRAS,G12D,,2
+        ALK,,EML4,2
+        MYC,,,14
+        TP53,,,2
+        """
+    cohort = read_cohort(write("report.csv", table))
+    found = [getattr(cohort, kind).gene.tolist() for kind in ("protein_changes", "rearrangements", "gene_calls")]
+    assert (found, cohort.rearrangements.partner.tolist()) == ([["KRAS"], ["ALK"], ["MYC"]], ["EML4"])
+
+
+@pytest.mark.parametrize(
+    "text", ["KRAS c.35G>T", "EGFR p.746_750del", "EGFR del19", "TERT promoter", "MYD88 L265P", "TP53 W175H"]
+)
+def test_a_placed_change_reads_back_the_same(write, text):
+    [row] = typed(text)["protein_changes"]
+    table = read_file(write("m.tsv", f"Gene | HGVSp_Short | Variant_Classification\n{' | '.join(row[:3])}\n")).table
+    assert tuple(table.drop(columns="sample").iloc[0]) == row

@@ -32,7 +32,7 @@ from tfcancer.readers.reading import Reading
 SOURCE = Path("--alterations")
 # A report lists a few dozen, and a hypermutated tumour's a few hundred.
 MOST_CHARACTERS = 50_000
-MOST_REFUSALS_SHOWN = 5
+MOST_REFUSALS_SHOWN, LONGEST_SHOWN = 5, 100
 # One wrong letter in a symbol of four leaves 0.75.
 LEAST_LIKENESS = 0.7
 CLAUSE_END = re.compile(r";(?![^()]{0,200}\))|[\n\r]|(?<=\w\w)\.(?: (?=[A-Z])|\s*$)")
@@ -238,9 +238,9 @@ def _echo(finding: Finding) -> str:
 
 
 def _refusal(item: str) -> str:
-    shown = repr(item[:80])
-    if len(item) > LONGEST_TEXT:
-        return f"{shown}, which is too long for one item"
+    shown = repr(item[:LONGEST_SHOWN])
+    if len(item) > LONGEST_SHOWN:
+        return f"an item that starts with {shown}, which is not understood (part the items with semicolons)"
     if reason_to_leave_out(item) and _genes_in(item)[0]:
         return f"{shown}, where it is not clear what was found and what was not (part the results with semicolons)"
     nearest = re.sub(r"[A-Za-z][A-Za-z\d]{3,}|[A-Z][A-Z\d]{2}", lambda word: _nearest_word(word[0]), item)

@@ -87,4 +87,4 @@ def _effect(gene: str, codon: int, change: Change) -> tuple[str, str]:
     outcomes = _outcomes(old, change.bases)
     kinds = {"silent" if new == old else "nonsense" if new == "*" else "missense" for new in outcomes}
     residue = outcomes.pop() if len(outcomes) == 1 and old not in outcomes else ""
-    return kinds.pop() if len(kinds) == 1 else "unknown", residue
+    return kinds.pop() if len(kinds) == 1 and change.consequence == "unknown" else change.consequence, residue

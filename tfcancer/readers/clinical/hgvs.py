@@ -162,7 +162,7 @@ def _of_protein(gene: str, text: str) -> Change | None:
     if after == old and consequence == "missense":
         consequence, new = "silent", ""
     residues = [*enumerate(old), (last - first, match["end"] or "")]
-    spelling = match[0][: match.start("event")] + _with_small_words(after)
+    spelling = "p." * (marked and not old) + match[0][: match.start("event")] + _with_small_words(after)
     stated = tuple((distance, residue) for distance, residue in residues if residue not in ("", "X", "?"))
     return Change(spelling, consequence, first, stated, new)
 

@@ -15,7 +15,8 @@ from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import broken_genes
 from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
-from tfcancer.readers.clinical.rows import filled_rows, symbol_in
+from tfcancer.readers.clinical.protein_changes import PROTEIN_CHANGES, read_protein_changes
+from tfcancer.readers.clinical.rows import filled_rows, owners_of, symbol_in
 from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.copy_number.gene_tables import STATISTICS
 from tfcancer.readers.mutations.evidence import passes
@@ -87,6 +88,9 @@ def read_rearrangements(text: TextTable, columns: dict[str, int], build: Build |
     """
     if "confidence" in columns and "discarded" in text.path.name.lower():
         raise UnknownKindError(f"{text.path} has the fusions that Arriba discarded. Give its fusions.tsv.")
+    # With one gene to a row, only some of a laboratory's results may be rearrangements.
+    if "gene" not in columns and not PROTEIN_CHANGES.lacks(results := PROTEIN_CHANGES.match(text.header)):
+        return read_protein_changes(text, results)
     if STATISTICS & set(map(simplified, text.header)) and not columns.keys() & {"sample", "pair", "start1"}:
         raise UnknownKindError(f"{text.path} has statistics for pairs of genes, and no tumour's rearrangements.")
     return rearrangements_from(text.path, filled_rows(text, columns), text.comments, build)
@@ -104,7 +108,7 @@ def rearrangements_from(
         build: the build that the user gave.
     """
     reading, rows = Reading(path, "rearrangements", "rearrangements"), len(next(iter(found.values())))
-    owners = reading.sample_column(found.get("sample"), rows)
+    owners = owners_of(reading, found)
     reasons = np.full(rows, "", object)
     for name in (name for name in VERDICTS if name in found):
         reasons = np.where(reasons == "", mapped(found[name], VERDICTS[name], object), reasons)
@@ -131,7 +135,9 @@ def _named_genes(found: Mapping[str, Any], rows: int) -> tuple[NDArray[Any], NDA
         return gene, partner, np.zeros(rows, bool)
     texts, codes = distinct(found[name])
     pairs = np.array([fusion_genes(text.translate(DASHES)) or ("", "") for text in texts], object).reshape(-1, 2)[codes]
-    negative = np.array([bool(reason_to_leave_out(text)) or text in ("", "0") for text in texts], bool)[codes]
+    negative = np.array([bool(reason_to_leave_out(text)) or text.lower() in (*MISSING, "0") for text in texts], bool)[
+        codes
+    ]
     # cBioPortal's older table has a row for each gene, and its description need not name any.
     named = (pairs != "").any(axis=1)
     return np.where(named, pairs[:, 0], gene), pairs[:, 1], negative
@@ -149,7 +155,7 @@ def _breaks(path: Path, found: Mapping[str, Any], side: str) -> tuple[NDArray[np
         end = numbers(found[f"end{side}"], path, "a position", whole=True)
         if len(end) and (end - start > WIDEST_BREAK).all():
             raise UnknownKindError(f"{path} pairs wide regions, as Hi-C loops do. Give a caller's breakpoints.")
-        start = (start + 1 + end) // 2
+        start = np.floor((start + 1 + end) / 2)
     known = (start > 0) & (start < 2**31)
     return mapped(found[f"chromosome{side}"], chromosome_number, np.int64) * known, np.where(known, start, 0).astype(
         int
