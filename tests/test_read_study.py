@@ -288,6 +288,15 @@ def test_inspect_gives_each_kind_and_never_a_raw_escape_code(write, cli):
     assert "column nobody" in cli("inspect", *files, "--tumour", "nobody", status=2).stderr
 
 
+def test_inspect_does_not_take_read_depth_for_a_bed(write):
+    depth = write(
+        "t.targetcoverage.cnn",
+        "chromosome | start | end | gene | depth | log2\n" + "chr7 | 140453100 | 140453200 | BRAF | 256 | 8\n" * 3,
+    )
+    with pytest.raises(UserError, match="read depth"):
+        inspect([depth], "GRCh37")
+
+
 def test_a_panel_is_a_gene_list_or_a_bed_on_either_build(write):
     maf = write("m.maf", f"{MAF}x{BRAF}")
     listed = write("genes.txt", "BRAF\nIDH1\nTERT_promoter\n")

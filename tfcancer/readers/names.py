@@ -99,6 +99,10 @@ def join_barcodes(readings: Sequence[Reading]) -> None:
 
     A patient's barcode stands for their first tumour. Barcodes that one file keeps apart stay apart.
     """
+    # Patients' barcodes alone, with hyphens, have only one spelling.
+    barcodes_given = {name for reading in readings for name in reading.samples if name.startswith("TCGA")}
+    if all(len(name) == len("TCGA-AA-0001") and "." not in name for name in barcodes_given):
+        return
     parsed = [{name: match for name in reading.samples if (match := BARCODE.fullmatch(name))} for reading in readings]
     first_tumour: dict[tuple[str, str], str] = {}
     for match in (match for barcodes in parsed for match in barcodes.values() if match[3] and match[3] < "10"):
