@@ -170,6 +170,12 @@ def test_any_text_is_read_or_refused(words):
             assert "--alterations" in str(refusal)
 
 
+@pytest.mark.parametrize("text", ["MYC amp; wild type: KRAS; NRAS", "MYC amp\nNRAS\nKRAS wild type"])
+def test_a_bare_gene_beside_a_negative_is_refused(text):
+    with pytest.raises(UserError, match="'NRAS' beside a negative"):
+        typed(text)
+
+
 def test_a_table_of_protein_changes_keeps_or_counts_each_row(write):
     path = write(
         "changes.tsv",

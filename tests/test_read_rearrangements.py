@@ -142,6 +142,17 @@ def test_inherited_breaks_are_left_out(write):
         read_file(write("diploidSV.vcf", vcf("GRCh37", meta, "p_N", rows[0].rpartition(" | ")[0])))
 
 
+def test_dellys_vcf(write):
+    fields = "GT:DR:DV:RR:RV | 0/1:10:5:0:0 | 0/0:9:0:0:0"
+    rows = [
+        f"2 | {ALK['GRCh37']} | a | A | <INV> | 90 | PASS | SVTYPE=INV;END={EML4['GRCh37']};SOMATIC | {fields}",
+        f"22 | 23632600 | b | A | <BND> | 90 | PASS | SVTYPE=BND;END=23632601;CHR2=9;POS2=133650000;SOMATIC | {fields}",
+        f"21 | 39889111 | c | A | <DEL> | 90 | PASS | SVTYPE=DEL;END=42872632 | {fields}",
+    ]
+    reading = read_file(write("d.vcf", vcf("GRCh37", [], "p_T | p_N", *rows)))
+    assert (pairs(reading), reading.dropped) == (["ALK::EML4", "ABL1::BCR"], {"not somatic": 1})
+
+
 def test_a_vcf_of_small_variants_is_refused_as_fusions(write):
     path = write("m.vcf", vcf("GRCh37", [], "t", "2 | 29443695 | . | G | T | . | PASS | . | GT | 0/1"))
     with pytest.raises(UserError, match="--mutations"):

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,14 @@ def read_alterations(text: str, sample: str) -> list[Reading]:
             f"--alterations has {'; '.join(map(_refusal, refused[:MOST_REFUSALS_SHOWN]))}. Write each item as in "
             "'KRAS G12D, TP53 mutated, CDKN2A loss, ERBB2 amplification, EML4::ALK', and leave out any other result."
         )
+    for (one, _), (other, _) in pairwise(items):
+        after_negative = NEGATIVE.match(one) and _only_genes(other)
+        if after_negative or (_only_genes(one) and NEGATIVE.search(other) and not NEGATIVE.match(other)):
+            bare = other if after_negative else one
+            raise UserError(
+                f"--alterations has {bare[:LONGEST_SHOWN]!r} beside a negative result, which may cover it too. Add "
+                "`mutated` or `wild type` to it."
+            )
     findings = [finding for _, found in items for finding in found]
     whole = Reading(SOURCE, "protein_changes", "typed list", samples=[sample])
     add_findings(whole, pd.Categorical([sample] * len(findings)), findings, np.arange(len(findings)))

@@ -107,7 +107,7 @@ def rearrangements_from(
         comments: the lines above the table, which may name its build.
         build: the build that the user gave.
     """
-    reading, rows = Reading(path, "rearrangements", "rearrangements"), len(next(iter(found.values())))
+    reading, rows = Reading(path, "rearrangements", "table"), len(next(iter(found.values())))
     owners = owners_of(reading, found)
     reasons = np.full(rows, "", object)
     for name in (name for name in VERDICTS if name in found):
