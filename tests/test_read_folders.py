@@ -161,6 +161,13 @@ def test_a_cohorts_events_speak_for_its_own_folder_only(write, tmp_path):
         ]
 
 
+def test_a_panel_tumour_without_a_file_of_its_own_was_not_sequenced(write, tmp_path):
+    write("samples.tsv", "sample | assay\ns1 | TSO500\ns2 | TSO500\ns3 | TSO500\n")
+    write("first.maf", f"{MAF}s1{BRAF}")
+    write("second.maf", f"{MAF}s2{KRAS}")
+    assert read_cohort(tmp_path).samples.sequenced.tolist() == [True, True, False]
+
+
 def test_events_named_singly_speak_for_the_cohort_beside_them_and_one_tumours_for_itself(write):
     given = write("x/m.maf", f"{MAF}s1{BRAF}s2{BRAF}s3{BRAF}"), write("y/s.tsv", "sample\ns1\ns2\ns3\ns4\n")
     cohort = read_cohort(*given, gene_calls=write("z/g.tsv", f"{CALLS}EGFR | s1 | 2\nPTEN | s2 | -2\n"))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -144,6 +145,7 @@ class SampleSheet:
         found: dict[str, set[str]] = {kind: set() for kind in LOOKED_FOR}
         for study in self.studies:
             with_coordinates = {reading.path for reading in study.of("mutations")}
+            files = Counter(reading.kind for reading in study.readings)
             for reading in study.of(*EVENTS):
                 kind = "mutations" if reading.kind == "protein_changes" else reading.kind
                 found[kind].update(reading.samples)
@@ -151,7 +153,8 @@ class SampleSheet:
                     continue
                 if kind in study.cases:
                     found[kind].update(study.cases[kind])
-                elif not reading.lists_assayed:
+                # Where each tumour has a file of its own, none speaks for the others.
+                elif not reading.lists_assayed and (len(reading.samples) != 1 or files[reading.kind] == 1):
                     names = covered(study, reading, self.studies)
                     absent = missing.get(kind if reading.path in with_coordinates else reading.kind, set())
                     found[kind] |= (names - absent) | (names & said_yes[kind])
