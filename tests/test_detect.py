@@ -55,3 +55,14 @@ def test_spectra_are_read_in_any_order_and_with_the_context_apart(write):
 def test_a_count_that_is_none_is_refused_by_sample_and_channel(write, value):
     with pytest.raises(UserError, match=rf"'{value}' as the count of A\[C>A\]A in s1"):
         read_file(write("a.tsv", spectra(3, lambda row, sample: value if (row, sample) == (0, 1) else 1)))
+
+
+def test_bins_stay_bins_when_their_gene_comes_first(write):
+    rows = "".join(f"EGFR | chr7 | {start} | {start + 200} | 0.5\n" for start in range(1000, 9000, 1000))
+    assert read_file(write("p.txt", f"gene | chromosome | start | end | log2\n{rows}")).kind == "segments"
+
+
+def test_a_typed_list_needs_no_header(write):
+    reading = read_file(write("p.txt", "KRAS | G12D\nTP53 | p.Arg175His\nERBB2 | amplification\n"))
+    assert reading.table.gene.tolist() == ["KRAS", "TP53"]
+    assert reading.companions[0].table.to_numpy().tolist() == [["p", "ERBB2", 2]]

@@ -6,20 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfcancer.genome.genes import find_genes
+from tfcancer.readers.clinical.hgvs import parse_change
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.tables import COMMENTS, DELIMITERS, TextTable, cells
 from tfcancer.readers.values import chromosome_number
 
-WHOLE = re.compile(r"\d+(\.5|(\.\d+)?e\+\d+)?", re.IGNORECASE).fullmatch
-NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|NA|NaN|", re.IGNORECASE).fullmatch
+UNSIGNED = re.compile(r"\d[\d.,\s]*(e\+\d+)?", re.IGNORECASE).fullmatch
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]+(e[-+]?\d+)?|NA|NaN|", re.IGNORECASE).fullmatch
 # How a cell of each column looks. A column that is not here may hold anything.
 CELL_TESTS: dict[str, Callable[[str], object]] = {
     "chromosome": chromosome_number,
-    **dict.fromkeys(("start", "end", "seg_no", "normal_total", "normal_minor", "total_cn", "minor_cn"), WHOLE),
+    **dict.fromkeys(("start", "end", "seg_no", "normal_total", "normal_minor", "total_cn", "minor_cn"), UNSIGNED),
     **dict.fromkeys(("num_mark", "seg_mean"), NUMBER),
     "status": re.compile("gain|loss|neutral|normal").fullmatch,
     "gene": lambda cell: find_genes([cell])[0] >= 0,
-    "alteration": lambda cell: call_named(cell) is not None or re.fullmatch(r"(p\.)?[A-Z][a-z]{0,2}\d+\D\S*", cell),
+    "alteration": lambda cell: call_named(cell) is not None or _is_protein_change(cell),
     "value": re.compile(r"[-+]?[012]|-1[.,]5").fullmatch,
 }
 # The columns that some tools write without a header. Those after the bar may be absent.
@@ -73,13 +74,17 @@ def with_known_header(path: Path, top: list[str]) -> TextTable | None:
         row = cells(top[first].rstrip(delimiter), delimiter)
         for columns in HEADLESS:
             needed, header = columns.partition("|")[0].split(), columns.replace("|", "").split()[: len(row)]
-            # The first row must fit by its values, or it is a header.
-            values_fit = (_mostly_fit(name, [row], place) for place, name in enumerate(header) if name != "gene")
-            if len(needed) <= len(row) == len(header) and all(values_fit):
+            # Some value of the first row must fit, or it is a header.
+            values = (place for place, name in enumerate(header) if name in CELL_TESTS and name != "gene")
+            if len(needed) <= len(row) == len(header) and any(_mostly_fit(header[at], [row], at) for at in values):
                 text = TextTable(path, top, first - 1, delimiter, header)
                 if all(_mostly_fit(name, first_rows(text), place) for place, name in enumerate(header)):
                     return text
     return None
+
+
+def _is_protein_change(cell: str) -> bool:
+    return bool((change := parse_change("", cell)) and change.codon)
 
 
 def _mostly_fit(column: str, rows: list[list[str]], place: int) -> bool:

@@ -23,7 +23,7 @@ FREEC = Layout(
 )
 BIN_MATRIX = Layout("bins", PLACE | {"feature": "feature"}, needs=tuple(PLACE))
 # ichorCNA heads a sample's columns with its name and these. The first that it has counts.
-ICHOR_LOG2, ICHOR_COPIES = ".logR", (".Corrected_Copy_Number", ".copy.number")
+ICHOR_LOG2, ICHOR_COPIES = ".logr", (".corrected_copy_number", ".copy.number")
 
 
 def read_freec(text: TextTable, columns: dict[str, int]) -> Reading:
@@ -41,6 +41,10 @@ def read_freec(text: TextTable, columns: dict[str, int]) -> Reading:
     return as_profiles(reading)
 
 
+def _ending_in(ending: str, places: dict[str, int]) -> dict[str, int]:
+    return {name[: -len(ending)]: place for name, place in places.items() if name.lower().endswith(ending)}
+
+
 def _ends(chromosome: NDArray[Any], start: NDArray[np.int64]) -> NDArray[np.int64]:
     """A bin ends before the next one, and is no longer than most."""
     ordered, place = np.unique(locus(chromosome, start), return_inverse=True)
@@ -56,7 +60,7 @@ def _ends(chromosome: NDArray[Any], start: NDArray[np.int64]) -> NDArray[np.int6
 def is_bin_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether the table is ichorCNA's or QDNAseq's, which names each bin after its place."""
     if "feature" not in columns:
-        return any(name.endswith(ICHOR_LOG2) for name in text.header)
+        return any(name.lower().endswith(ICHOR_LOG2) for name in text.header)
     return all(":" in row[columns["feature"]] for row in first_rows(text)) and len(text.header) > len(columns)
 
 
@@ -67,8 +71,8 @@ def read_bin_matrix(text: TextTable, columns: dict[str, int]) -> Reading:
         reading, log2, copies = Reading(text.path, "segments", "QDNAseq"), places, {}
     else:
         reading = Reading(text.path, "segments", "ichorCNA")
-        log2 = {name.removesuffix(ICHOR_LOG2): place for name, place in places.items() if name.endswith(ICHOR_LOG2)}
-        copies = {name: places[name + end] for end in reversed(ICHOR_COPIES) for name in log2 if name + end in places}
+        log2 = _ending_in(ICHOR_LOG2, places)
+        copies = {name: place for end in reversed(ICHOR_COPIES) for name, place in _ending_in(end, places).items()}
     cells = reading.placed_columns(text, columns | {str(place): place for place in (*log2.values(), *copies.values())})
     bins = placed_rows(reading, text, cells)
     reading.samples, reading.named_after_file = list(log2), False

@@ -15,6 +15,7 @@ from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_na
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
 from tfcancer.readers.copy_number.gene_tables import GENE, VALUES, gene_rows
 from tfcancer.readers.copy_number.matrices import read_matrix
+from tfcancer.readers.copy_number.profiles import require_finite
 from tfcancer.readers.copy_number.scales import scale_of
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
@@ -25,6 +26,8 @@ STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG
 MOST_SAMPLES_JUDGED = 100
 # No tumour has lost both copies of so many genes that a laboratory would list more.
 MOST_REPORTED_LOSSES = 30
+# Stands for a plain "loss" until the whole table has been seen.
+UNSETTLED_LOSS = -1.25
 
 
 def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
@@ -59,10 +62,10 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     column = _value_column(cells)
     worded = _has_words(cells[column])
     if worded:
-        values = _from_words(cells[column], path, headers[column], len(reading.samples))
+        values = _with_losses_settled(_from_words(cells[column], path, headers[column]), len(reading.samples))
     else:
         values = numbers(cells[column], path, headers[column])
-    _require_finite(path, values)
+    require_finite(path, values)
     sample, gene, values = owners.codes[known], gene[known], values[known]
 
     if worded:
@@ -106,7 +109,7 @@ def read_gene_matrix(
     def numbers_or_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
         if np.isnan(values := lenient_numbers(column)).any() and _has_words(column.filter(np.isnan(values))):
             words.add(name)
-            return _from_words(column, path, name, len(text.header) - len(columns))
+            return _from_words(column, path, name)
         return numbers(column, path, name) if np.isnan(values).any() else values
 
     cells, names, values = read_matrix(text, keys, columns.values(), numbers_or_words)
@@ -128,7 +131,8 @@ def read_gene_matrix(
     rows = np.flatnonzero(gene >= 0)
     rows = rows[np.argsort(middles(genes())[gene[rows]], kind="stable")]
     gene, values, loci = gene[rows], values[:, rows], middles(genes())[gene[rows]]
-    _require_finite(text.path, values)
+    require_finite(text.path, values)
+    values = _with_losses_settled(values, len(values)) if words else values
 
     first = list(map(simplified, text.header[:3]))
     gistic = first[0] == "genesymbol" and ("cytoband" in first or "locusid" in first)
@@ -172,7 +176,7 @@ def _has_words(column: Any) -> bool:
     return bool(votes.sum() > 0)
 
 
-def _from_words(column: Any, path: Path, name: str, samples: int) -> NDArray[np.float64]:
+def _from_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
     texts, codes = distinct(column)
     words = [plain_word(text) for text in texts]
     for text, word in zip(texts, words, strict=True):
@@ -182,16 +186,14 @@ def _from_words(column: Any, path: Path, name: str, samples: int) -> NDArray[np.
                 "deletion or deep deletion."
             )
     calls = np.array([CALLS.get(word, 0 if word == "0" else np.nan) for word in words], float)
-    loss = np.isin(words, PLAIN_LOSS)
-    if (calls[~loss] == -2).any() or loss[codes].sum() > MOST_REPORTED_LOSSES * samples:
-        calls[loss] = -1
-    return calls[codes]
+    return np.where(np.isin(words, PLAIN_LOSS), UNSETTLED_LOSS, calls)[codes]
 
 
-def _require_finite(path: Path, values: NDArray[Any]) -> None:
-    # A ratio of 0 has a logarithm of minus infinity, but nothing has infinitely many copies.
-    if np.isposinf(values).any():
-        raise UserError(f"{path} has an infinite value, where a gene's copy number belongs. Mend that row.")
+def _with_losses_settled(calls: NDArray[Any], samples: int) -> NDArray[Any]:
+    """A plain "loss" is deep, unless the table has another word for that, or too many losses."""
+    plain = calls == UNSETTLED_LOSS
+    shallow = (calls == -2).any() or plain.sum() > MOST_REPORTED_LOSSES * samples
+    return np.where(plain, -1 if shallow else -2, calls)
 
 
 def _as_matrix(

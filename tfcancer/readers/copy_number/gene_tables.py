@@ -1,5 +1,6 @@
 """The shapes in which copy number by gene comes, and how to tell them from other tables of genes."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -36,7 +37,13 @@ SAMPLE_COLUMN = {"sample": f"{SAMPLE} {PATIENT}"}
 GENE_CALLS = Layout("gene calls", SAMPLE_COLUMN | GENE | VALUES, needs=("gene|identifier", "|".join(VALUES)))
 GENE_MATRIX = Layout(
     "gene matrix",
-    GENE | PLACE | {"band": "cytoband", "strand": "strand", "description": "description gene_description"},
+    GENE
+    | PLACE
+    | {
+        "band": "cytoband",
+        "strand": "strand",
+        "description": "description gene_description remarks comment comments notes",
+    },
     needs=("gene|identifier",),
 )
 TURNED_GENE_MATRIX = Layout("gene matrix", SAMPLE_COLUMN, needs=("sample",))
@@ -45,11 +52,13 @@ TURNED_GENE_MATRIX = Layout("gene matrix", SAMPLE_COLUMN, needs=("sample",))
 OTHER_DATA = {"tpm", "fpkm", "rpkm", "basemean", "logcpm", "aveexpr", "expression", "zscore", "freq", "frequency"}
 # Both differential expression and a few callers of copy number have these.
 STATISTICS = {"pvalue", "pval", "padj", "adjpval", "fdr", "qvalue"}
-MEASURES = {"length", "depth", "coverage", "meancoverage", "count", "counts", "score", "weight", "probes", "exon"}
+MEASURES = {"length", "depth", "coverage", "meancoverage", "count", "counts", "score", "weight", "exon", "tier", "rank"}
 # No gene is longer.
 LONGEST_GENE = 2_500_000
 # A table's first rows may have a few odd cells.
 MOST = 0.8
+# A table of all genes starts with pseudogenes, which tfcancer does not know.
+LEAST_KNOWN_SHARE = 0.1
 # A matrix is judged by this many columns.
 MOST_COLUMNS_JUDGED = 50
 
@@ -112,18 +121,18 @@ def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
 def rows_are_genes(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether the rows of a table with a column of genes are genes, and not segments or bins that name theirs."""
     place, rows = SEGMENTS.match(text.header), first_rows(text)
-    gene = min(columns[name] for name in GENE if name in columns)
-    if SEGMENTS.lacks(place) or gene < place["chromosome"]:
-        return True
-    names = [(row[columns["sample"]] if "sample" in columns else "", row[gene]) for row in rows]
-    start, end = (
-        lenient_numbers(pa.array([row[place[edge]] for row in rows], pa.string()), True) for edge in ("start", "end")
-    )
-    if not rows or len(set(names)) < len(names) or (end - start > LONGEST_GENE).any() or "weight" in text.header:
+    if SEGMENTS.lacks(place) or not rows:
+        return bool(SEGMENTS.lacks(place))
+    gene = next(columns[name] for name in GENE if name in columns)
+    names = {(row[columns["sample"]] if "sample" in columns else "", row[gene]) for row in rows}
+    # Bins repeat their gene's name, and a segment lists several.
+    if len(names) < MOST * len(rows) or any(re.search("[,;]", name) for _, name in names):
         return False
-    return bool(np.mean(gene_rows([name for _, name in names]) >= 0) >= 1 - MOST) and not any(
-        "," in name for _, name in names
-    )
+    if np.mean(gene_rows([name for _, name in names]) >= 0) < LEAST_KNOWN_SHARE:
+        return False
+    start, end = (_numbers([row[place[edge]] for row in rows], whole=True) for edge in ("start", "end"))
+    # A report leads with the gene, and may give the whole amplicon's place.
+    return gene < place["chromosome"] or not ((end - start > LONGEST_GENE).any() or "weight" in text.header)
 
 
 def _hold_values(rows: list[list[str]], places: list[int]) -> bool:
@@ -142,4 +151,8 @@ def _share_of_words(cells: list[str]) -> float:
 
 
 def _share_of_numbers(cells: list[str]) -> float:
-    return float(np.mean(~np.isnan(lenient_numbers(pa.array(cells, pa.string())))))
+    return float(np.mean(~np.isnan(_numbers(cells))))
+
+
+def _numbers(cells: list[str], whole: bool = False) -> NDArray[np.float64]:
+    return lenient_numbers(pa.array(cells, pa.string()), whole)

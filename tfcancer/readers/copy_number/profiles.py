@@ -1,8 +1,12 @@
 """A reading's segments as profiles: bounded, sorted and disjoint within each sample."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import CHROMOSOME_SLOTS, LENGTHS, STRIDE, X, locus, repeated_places, sample_locus
 from tfcancer.readers.reading import Reading
 
@@ -10,6 +14,12 @@ LOWEST_LOG2, HIGHEST_LOG2, MOST_COPIES = -10, 10, 10_000
 GAINS_AND_LOSSES = "list of gains and losses"
 # The formats that leave out what is normal. Their segments need `with_normal_gaps`.
 EVENT_LISTS = ("COSMIC", GAINS_AND_LOSSES)
+
+
+def require_finite(path: Path, *values: Any) -> None:
+    """Refuse infinite copy numbers. Minus infinity is the logarithm of a ratio of 0, and passes."""
+    if any(np.any(some == np.inf) for some in values):
+        raise UserError(f"{path} has an infinite value, where a copy number belongs. Mend that row.")
 
 
 def set_segments(reading: Reading, table: pd.DataFrame) -> None:

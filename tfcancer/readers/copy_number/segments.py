@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -14,11 +15,17 @@ from tfcancer.genome.chromosomes import X
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout
 from tfcancer.readers.copy_number.bins import are_bins, join_bins
-from tfcancer.readers.copy_number.profiles import GAINS_AND_LOSSES, LOWEST_LOG2, make_disjoint, set_segments
+from tfcancer.readers.copy_number.profiles import (
+    GAINS_AND_LOSSES,
+    LOWEST_LOG2,
+    make_disjoint,
+    require_finite,
+    set_segments,
+)
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.unknown import UnknownKindError
-from tfcancer.readers.values import categorical, mapped, numbers, positions
+from tfcancer.readers.values import categorical, lenient_numbers, mapped, numbers, positions
 
 PLACE = {
     "chromosome": CHROMOSOME,
@@ -61,6 +68,8 @@ FEWEST_TO_JUDGE_SCALE = 10
 LEAST_RATIO_LEVEL, LEAST_COPIES_LEVEL, MOST_COPIES_LEVEL = 0.7, 1.4, 5.5
 # A list of gains and losses has 2 copies only where heterozygosity is lost, which is less than this share of it.
 MOST_NEUTRAL_SHARE = 0.2
+# A fraction in a smaller position than this shows that it counts megabases.
+MOST_MEGABASES = 250
 
 
 def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
@@ -85,7 +94,7 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
     if "depth" in cells and "weight" not in text.header and np.mean(abs(log2 - log2_of(values("depth"))) < 0.01) > 0.5:
         raise _read_depth(text.path)
     # CNVkit counts from 0, as a BED does.
-    table["start"] += text.header[:5] == ["chromosome", "start", "end", "gene", "log2"]
+    table["start"] += list(map(str.lower, text.header[:5])) == ["chromosome", "start", "end", "gene", "log2"]
     reading.table = table.assign(log2=log2, copies=copies)
 
     if "events" in cells and _lists_events_only(reading, cells["events"], text.header[columns["events"]]):
@@ -125,6 +134,7 @@ def as_profiles(reading: Reading, segmented: bool = False) -> Reading:
     table = reading.table
     if (backwards := np.count_nonzero(table.end < table.start)) > max(1, len(table) // 100):
         raise UserError(f"{reading.path} has {backwards:,} segments that end before they start. Check its columns.")
+    require_finite(reading.path, table.log2, table.copies)
     events = reading.format == GAINS_AND_LOSSES
     binned = not segmented and not events and are_bins(table)
     log2, copies = (table.log2, table.copies) if events else _by_their_values(reading, binned)
@@ -144,7 +154,10 @@ def _edges(column: Any, path: Path, name: str) -> NDArray[np.int64]:
         return positions(column, path, name)
     except UserError:
         # PureCN ends a segment halfway between two probes.
-        return positions(pc.replace_substring_regex(column, r"^(\d{4,})[.,]50?$", r"\1"), path, name)
+        values = lenient_numbers(column, whole=True)
+        halfway = (values % 1 == 0.5) & (values > MOST_MEGABASES)
+        rounded = pa.array(np.where(halfway, values, 0).astype(np.int64)).cast(pa.string())
+        return positions(pc.if_else(halfway, rounded, column), path, name)
 
 
 def _lists_events_only(reading: Reading, column: Any, header: str) -> bool:
