@@ -30,6 +30,7 @@ def calls_of(reading):
     [
         ("x.txt", "Hugo_Symbol | Entrez_Gene_Id | Sample_Id | Value", "{} |  | p | {}", (2, 1, 0, -1, -1.5)),
         ("x.txt", "Tumor_Sample_Barcode | Hugo_Symbol | Copy_Number_Alteration", "p | {} | {}", WORDS),
+        ("x.txt", "Tumor_Sample_Barcode | Hugo_Symbol | Copy_Number_Alteration", "p | {} | {}", (2, 1, 0, "Loss", -2)),
         ("x.txt", "SAMPLE_ID | CANCER_TYPE | HUGO_SYMBOL | ALTERATION", "p | BRCA | {} | {}", WORDS),
         ("p.csv", "gene,call", "{},{}", ("amp", "gain", "neutral", "hetloss", "homdel")),
         ("p.txt", "", "{} | {}", WORDS),

@@ -11,7 +11,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import STRIDE, X
 from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.columns import simplified
-from tfcancer.readers.copy_number.calls import CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
+from tfcancer.readers.copy_number.calls import CALL_VALUES, CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
 from tfcancer.readers.copy_number.gene_tables import GENE, VALUES, gene_rows
 from tfcancer.readers.copy_number.matrices import read_matrix
@@ -22,6 +22,7 @@ from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, categorical, distinct, lenient_numbers, mapped, numbers
 
 STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
+DIGITS = {str(value): value for value in CALL_VALUES}
 # Scales are judged on this many samples.
 MOST_SAMPLES_JUDGED = 100
 # No tumour has lost both copies of so many genes that a laboratory would list more.
@@ -171,21 +172,26 @@ def _value_column(cells: dict[str, Any]) -> str:
 
 
 def _has_words(column: Any) -> bool:
-    """Whether most of the filled cells are words for calls."""
-    votes = mapped(column, lambda text: (text.lower() not in MISSING) * (-1 if call_named(text) is None else 1), int)
-    return bool(votes.sum() > 0)
+    """Whether words for calls outnumber other text. OncoKB mixes them with calls in digits, which count for neither."""
+
+    def vote(text: str) -> int:
+        return 0 if text.lower() in MISSING or text in DIGITS else -1 if call_named(text) is None else 1
+
+    return bool(mapped(column, vote, int).sum() > 0)
 
 
 def _from_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
     texts, codes = distinct(column)
     words = [plain_word(text) for text in texts]
     for text, word in zip(texts, words, strict=True):
-        if word not in CALLS and text.lower() not in (*MISSING, "0"):
+        if word not in CALLS and text not in DIGITS and text.lower() not in MISSING:
             raise UserError(
                 f"{path} has {text[:40]!r} as {name}, which is no gene call. Write amplification, gain, shallow "
                 "deletion or deep deletion."
             )
-    calls = np.array([CALLS.get(word, 0 if word == "0" else np.nan) for word in words], float)
+    calls = np.array(
+        [DIGITS.get(text, CALLS.get(word, np.nan)) for text, word in zip(texts, words, strict=True)], float
+    )
     return np.where(np.isin(words, PLAIN_LOSS), UNSETTLED_LOSS, calls)[codes]
 
 

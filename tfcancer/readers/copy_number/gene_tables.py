@@ -96,7 +96,7 @@ def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
         given.keys() & {"call", "copies"} or COPY_NUMBER_NAME.search(text.path.name.lower())
     ):
         return False
-    return any(not cells or _share_of_numbers(cells) >= MOST for cells in given.values())
+    return any(not cells or _share_of_numbers(cells) + _share_of_words(cells) >= MOST for cells in given.values())
 
 
 def is_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:

@@ -155,7 +155,7 @@ def _edges(column: Any, path: Path, name: str) -> NDArray[np.int64]:
     except UserError:
         # PureCN ends a segment halfway between two probes.
         values = lenient_numbers(column, whole=True)
-        halfway = (values % 1 == 0.5) & (values > MOST_MEGABASES)
+        halfway = (np.modf(values)[0] == 0.5) & (values > MOST_MEGABASES)
         rounded = pa.array(np.where(halfway, values, 0).astype(np.int64)).cast(pa.string())
         return positions(pc.if_else(halfway, rounded, column), path, name)
 
