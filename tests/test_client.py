@@ -107,6 +107,7 @@ WRONG = {
     "a negative kind": GOOD | {"kind": [0, -1]},
     "a fractional kind": GOOD | {"kind": [0, 0.5]},
     "a missing output": {name: values for name, values in GOOD.items() if name != "threshold"},
+    "no sum of one for a source": GOOD | {"source_probabilities": np.ones((2, 3, len(CLASSES))).tolist()},
     "a list": [EVEN, EVEN],
     "nothing": None,
 }

@@ -17,6 +17,19 @@ log = logging.getLogger(__name__)
 MOST_ROWS_SHOWN = 200
 STYLES = {"confident": "green", "uncertain": "yellow", "no_call": "dim"}
 
+model_or_server = options.together(
+    options.model_folder,
+    click.option("--server", metavar="URL", help="Ask TF Serving, as in http://localhost:8501/v1/models/pancancer."),
+    click.option(
+        "--timeout", type=click.FloatRange(0.01), default=120, metavar="SECONDS", help="For each of its answers."
+    ),
+)
+
+
+def require_one_model(model: Path | None, server: str | None) -> None:
+    if model and server:
+        raise UserError("--model and --server each name a model. Give one of them.")
+
 
 def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:
     if text is None:
@@ -29,9 +42,7 @@ def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str
 
 @click.command()
 @options.inputs
-@options.model_folder
-@click.option("--server", metavar="URL", help="Ask TF Serving, as in http://localhost:8501/v1/models/pancancer.")
-@click.option("--timeout", type=click.FloatRange(0.01), default=120, metavar="SECONDS", help="For each of its answers.")
+@model_or_server
 @click.option("--label", metavar="COLUMN", help="Check the types stated in this column, and flag likely mismatches.")
 @options.listed("--exclude", "A,B,...", "Types that you have ruled out.")
 @click.option("--prior", metavar="A=3,B=1,...", callback=weights, help="Your own weights; other types are ruled out.")
@@ -50,8 +61,7 @@ def predict(
     **given: Any,
 ) -> None:
     """Predict each tumour's type from its files."""
-    if model and server:
-        raise UserError("--model and --server each name a model. Give one of them.")
+    require_one_model(model, server)
     for target in filter(None, (out, report)):
         require_free(target, overwrite)
     beliefs = {name: given.pop(name) for name in ("label", "exclude", "prior")}

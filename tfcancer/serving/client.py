@@ -26,14 +26,14 @@ RETRY_SECONDS = (0.5, 1, 2)
 RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
 # A full batch's answer has some tens of megabytes.
 MOST_ANSWER_BYTES = 512 << 20
-# What each signature must give, beside `classes`.
-REQUIRED_OUTPUTS: dict[str, tuple[str, ...]] = {
-    "serving_default": ("probabilities", "kind", "familiarity", "threshold")
+# What every export gives beside `classes`, each with its number of axes. Outputs that are not listed may have any.
+COMMON_OUTPUTS = {"probabilities": 2, "kind": 1, "familiarity": 1, "threshold": 1}
+_FUSION_OUTPUTS = {"probabilities_without_sex": 2, "doubt": 1}
+# What a family's signature adds. Without these, some checks on a call would be passed over.
+FURTHER_OUTPUTS = {
+    ("fusion", "serving_default"): _FUSION_OUTPUTS,
+    ("fusion", "all_inputs"): _FUSION_OUTPUTS | {"source_probabilities": 3, "sources_used": 2, "inputs_used": 2},
 }
-# The further outputs of a family's `serving_default`.
-FAMILY_OUTPUTS = {"fusion": ("doubt", "probabilities_without_sex")}
-# How many axes these have. An output that is not listed may have any number.
-AXES = {"probabilities": 2, "probabilities_without_sex": 2, "kind": 1, "familiarity": 1, "threshold": 1, "doubt": 1}
 # Probabilities are rounded on their way, so they may miss their bounds and their sum by this much.
 ROUNDING = 1e-3
 
@@ -183,23 +183,26 @@ def _checked(outputs: Any, signature: str, tumours: int, description: Descriptio
     """The outputs other than `classes`, as arrays. A ValueError says what is wrong with them."""
     if not isinstance(outputs, dict) or outputs.get("classes") != description.class_names:
         raise ValueError("it does not name the model's classes")
-    required = REQUIRED_OUTPUTS.get(signature, ("probabilities",))
-    required += FAMILY_OUTPUTS.get(description.family, ()) if signature == "serving_default" else ()
+    required = COMMON_OUTPUTS | FURTHER_OUTPUTS.get((description.family, signature), {})
     if missing := [name for name in required if name not in outputs]:
         raise ValueError(f"it lacks {', '.join(missing)}")
-    arrays = {name: _numbers(name, values, tumours) for name, values in outputs.items() if name != "classes"}
+    arrays = {
+        name: _numbers(name, values, tumours, required.get(name))
+        for name, values in outputs.items()
+        if name != "classes"
+    }
     for name, values in arrays.items():
         if not _is_possible(name, values, description):
             raise ValueError(f"{name!r} has values that the model cannot give")
     return arrays
 
 
-def _numbers(name: str, values: Any, tumours: int) -> NDArray[Any]:
+def _numbers(name: str, values: Any, tumours: int, axes: int | None) -> NDArray[Any]:
     try:
         array = np.array(values)
     except ValueError:
         raise ValueError(f"the rows of {name!r} differ in length") from None
-    if array.shape[:1] != (tumours,) or array.ndim != AXES.get(name, array.ndim):
+    if array.shape[:1] != (tumours,) or axes not in (None, array.ndim):
         raise ValueError(f"{name!r} has the shape {array.shape}, for {tumours} tumours")
     if array.dtype.kind not in "bif" or not (np.abs(array) <= np.finfo(np.float32).max).all():
         raise ValueError(f"{name!r} holds something that is not a finite number")
@@ -214,8 +217,8 @@ def _is_possible(name: str, values: NDArray[Any], description: Description) -> b
         return bool((values >= 0).all())
     if "probabilities" not in name and name != "familiarity":
         return True
-    if AXES.get(name) == 2 and (
-        values.shape[1] != len(description.classes) or not np.allclose(values.sum(1), 1, atol=ROUNDING)
+    if "probabilities" in name and (
+        values.shape[-1] != len(description.classes) or not np.allclose(values.sum(-1), 1, atol=ROUNDING)
     ):
         return False
     return bool(((values >= -ROUNDING) & (values <= 1 + ROUNDING)).all())
