@@ -105,6 +105,8 @@ def test_reads_say_the_same_in_both_however_they_are_written(write, normal, tumo
         ({"Matched_Norm_Sample_Barcode": "NORMAL", "n_depth": 0, "gnomAD_AF": 0.3}, COMMON),
         ({"AF": "0,3", "AFR_AF": "0,4"}, COMMON),
         ({"AF": 0.3}, None),
+        ({"Variant Reads in Normal": 39, "Ref Reads in Normal": 41}, IN_NORMAL),
+        ({"gnomAD": 12}, None),
         ({"VAF": "3%"}, FAINT),
         ({"VAF": 30}, None),
         ({"VAF": 0}, None),
@@ -163,6 +165,11 @@ def test_each_allele_of_a_line_has_its_own_filter(write):
     assert (outcome(path), rows(path)[0][4]) == ((1, {FAILED: 1}), "T")
 
 
+def test_one_odd_fraction_does_not_rescale_the_others(write):
+    lines = "".join(f"7 | {BRAF + n} | A | T | {value}\n" for n, value in enumerate(["0.3", "0.4", "30", "60%", "3"]))
+    assert outcome(write("p.tsv", "chrom | pos | ref | alt | VAF\n" + lines)) == (4, {FAINT: 1})
+
+
 ANNOVAR = "Chr | Start | End | Ref | Alt | Func.refGene | ExonicFunc.refGene | AAChange.refGene"
 
 
@@ -198,3 +205,15 @@ def test_annovars_nameless_columns_are_told_apart_by_their_calls(write, order):
     assert outcome(pairs(somatic, inherited)) == (1, {IN_NORMAL: 1})
     with pytest.raises(UserError, match="which is the tumour"):
         outcome(pairs(somatic, somatic[::-1]))
+
+
+def test_a_vcfs_line_under_its_own_headers_is_evidence_too(write):
+    header = "Chr | Start | End | Ref | Alt | CHROM | POS | ID | REF | ALT | QUAL | FILTER | INFO | FORMAT | p"
+    line = "7 | {1} | {1} | C | - | 7 | {0} | . | AC | A | . | PASS | {2} | GT:AD | 0/1:50,50\n"
+    path = write("p.tsv", f"{header}\n{line.format(BRAF, BRAF + 1, '.')}{line.format(BRAF + 9, BRAF + 10, 'POPAF=1')}")
+    assert (outcome(path), rows(path)[0][2:5]) == ((1, {COMMON: 1}), (BRAF + 1, "C", "-"))
+
+
+def test_mutects_empty_column_is_no_normal(write):
+    record = in_braf("PASS | SOMATIC | GT:AD:SS | 0:0,0:0 | 0/1:98,2:2")
+    assert outcome(write("p.vcf", vcf_text(record, "none | p"))) == (0, {FAINT: 1})

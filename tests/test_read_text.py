@@ -36,7 +36,9 @@ def both_ways(text, delimiter):
 @given(
     st.lists(
         st.lists(
-            st.sampled_from(["", "a", "b c", '5"', '"x"', "a,b;c", "one\ntwo", 'a "b"\nc,\nd']), min_size=2, max_size=2
+            st.sampled_from(["", "a", "b c", '5"', '"x"', "a,b;c", "a\tb", "one\ntwo", 'a "b"\nc,\nd']),
+            min_size=2,
+            max_size=2,
         ),
         max_size=8,
     ),

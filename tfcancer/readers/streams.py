@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -24,6 +25,7 @@ LONGEST_LINE = 16_000_000
 BLOCK_BYTES = 1 << 23
 # After this much text, a file's start says well enough how large the whole will be.
 BYTES_TO_JUDGE_BY = 1 << 25
+USUAL_EXPANSION = 20
 GZIP_START = b"\x1f\x8b"
 # From the SAM specification, section 4.1: how each block of bgzip starts, and the empty block that ends a file.
 BGZIP_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
@@ -141,8 +143,10 @@ def blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
                 raise UserError(f"{path} is cut off: bgzip's end marker is missing. Copy or download it again.")
         file.seek(0)
         stream = pa.input_stream(file, "gzip") if start.startswith(GZIP_START) else file
+        # Room for a whole block would cost a small file more than reading it does.
+        size = min(size or BLOCK_BYTES, max(total, 1) * (1 if stream is file else USUAL_EXPANSION))
         rest, length, lines = b"", 0, 0
-        while more := stream.read(size or BLOCK_BYTES):
+        while more := stream.read(size):
             text = rest + more if length else more.removeprefix(b"\xef\xbb\xbf")
             length += len(more)
             # A carriage return at the very end may be half of a line's ending.
@@ -153,7 +157,7 @@ def blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
                     f"{path} has a line of more than {LONGEST_LINE // 10**6} MB, which is the limit. Check that it is "
                     "a table or a VCF."
                 )
-            lines += block.count(b"\n")
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             if length >= BYTES_TO_JUDGE_BY:
                 _require_whole_within_limits(path, length, lines, file.tell() / total)
             if block:

@@ -15,9 +15,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.readers.streams import BLOCK_BYTES, LONGEST_LINE, blocks, damage_named, is_gzipped, require_within_limit
-
-__all__ = ["damage_named", "is_gzipped", "require_within_limit"]
+from tfcancer.readers.streams import BLOCK_BYTES, LONGEST_LINE, blocks, damage_named
 
 DELIMITERS = "\t;, "
 COMMENTS = ("#", "@", '"##')
@@ -74,17 +72,22 @@ def head(path: Path) -> list[str]:
 
 
 @cache
-def _cell_pattern(delimiter: str) -> re.Pattern[str]:
-    """A cell is quoted only if its quotes enclose all of it, and hold no tab. Any other quote is text."""
+def _cell_pattern(delimiter: str, with_tabs: bool = False) -> re.Pattern[str]:
+    """A cell is quoted only if its quotes enclose all of it. Any other quote is text."""
     padding = "" if delimiter == " " else " *+"
-    quoted = rf'{padding}"((?:[^"\t]++|"")*+)"{padding}(?={delimiter}|\Z)'
+    excluded = '"' if with_tabs else '"\t'
+    quoted = rf'{padding}"((?:[^{excluded}]++|"")*+)"{padding}(?={delimiter}|\Z)'
     return re.compile(rf"{delimiter}(?:{quoted}|([^{delimiter}]*))")
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def _split(line: str, delimiter: str, width: int | None = None) -> list[str]:
+    """Quotes around a tab are more often two strays, so they count only where the row would be wider than `width`."""
     if '"' not in line:
         return line.split(delimiter)
-    return [plain or quoted.replace('""', '"') for quoted, plain in _cell_pattern(delimiter).findall(delimiter + line)]
+    found = _cell_pattern(delimiter, with_tabs=delimiter != "\t").findall(delimiter + line)
+    if width and len(found) > width:
+        found = _cell_pattern(delimiter, with_tabs=True).findall(delimiter + line)
+    return [plain or quoted.replace('""', '"') for quoted, plain in found]
 
 
 def cells(line: str, delimiter: str) -> list[str]:
@@ -114,6 +117,11 @@ class TextTable:
 
     def is_data(self, line: str) -> bool:
         return bool(line.strip(DELIMITERS)) and not line.startswith(("#", "```"))
+
+    def top_rows(self) -> list[list[str]]:
+        """The rows of data in `top`, each with as many trimmed cells as it has."""
+        rows = self._rows_in("\n".join(self.top[self.header_line + 1 :]))
+        return [[cell.strip() for cell in row] for row in rows if self.is_data(self.delimiter.join(row))]
 
     def rows(self) -> Iterator[list[str]]:
         """Each row below the header that is not blank, with a trimmed cell for each column.
@@ -180,7 +188,7 @@ class TextTable:
     def _require_whole_last_row(self, unended: bytes) -> None:
         """A last row without a line break was cut off if it is shorter than the header and the first rows."""
         *_, last = self._rows_in(unended.decode(errors="replace"))
-        first = [row for row in self._rows_in("\n".join(self.top[self.header_line + 1 : -1])) if self.is_data(row[0])]
+        first = self.top_rows()[:-1]
         if self.is_data(shown := self.delimiter.join(last)) and len(last) < min(map(len, [self.header, *first])):
             raise UserError(f"{self.path} is cut off: its last row is {shown[:80]!r}. Copy or download it again.")
 
@@ -228,7 +236,8 @@ class TextTable:
         texts = text.split("\n")
         if '"' not in text:
             return (line.split(self.delimiter) for line in texts if line)
-        return (_split("\n".join(texts[first:end]), self.delimiter) for first, end, _ in self._spans(texts))
+        spans, width = self._spans(texts), len(self.header)
+        return (_split("\n".join(texts[first:end]), self.delimiter, width) for first, end, _ in spans)
 
     def _spans(self, texts: list[str]) -> Iterator[tuple[int, int, bool]]:
         """For each row: its first line, the line after its last, and whether the lines end with its quote open."""

@@ -43,7 +43,7 @@ CODES = [CONSEQUENCES.index(name) for name in WORDS]
 UNKNOWN = len(WORDS) - 1
 FLANKING = ("upstream_gene_variant", "downstream_gene_variant")
 # ANNOVAR's two columns, named after the genes that it was given.
-ANNOVAR_CONSEQUENCE = re.compile(r"(Exonic)?Func[._]\w*Gen(e|code)\w*", re.IGNORECASE)
+ANNOVAR_CONSEQUENCE = re.compile(r"(Exonic.?)?Func[._ ][\w ]*Gen(e|code)[\w ]*", re.IGNORECASE)
 
 
 @cache

@@ -156,7 +156,9 @@ def _said(meaning: str, column: Any, allele: NDArray[np.int64] | None) -> Eviden
             return Evidence(paired=~mapped(column, is_missing, bool))
         case "log population":
             return Evidence(population=10 ** -np.abs(for_allele(column, allele)))
-    return Evidence(population=for_allele(column, allele))
+    # A larger number is a count of alleles.
+    frequency = for_allele(column, allele)
+    return Evidence(population=np.where(frequency <= 1, frequency, np.nan))
 
 
 def share_of(reads: Any, depth: Any) -> NDArray[np.float64]:

@@ -46,19 +46,20 @@ DETAILS = Layout(
         "protein": """hgvsp_short protein_change hgvsp amino_acid_change aa_change aachange_refgene
             aachange_refgenewithver aachange_ensgene aachange_knowngene aa_mutation p_dot_notation""",
         "context": "context ref_context flanking_bps trinucleotide_context",
+        "consequence": "mutation_type",
         "reads": """t_alt_count mutant_allele_read_count tumor_reads2 tumor_alt_count tumour_alt_count alt_count
-            alt_reads""",
+            alt_reads variant_reads""",
         "ref_reads": "t_ref_count tumor_reads1 tumor_ref_count tumour_ref_count ref_count ref_reads",
         "depth": "t_depth total_read_count tumor_depth tumour_depth",
         "fraction": """vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq variant_allele_frequency
-            variant_allele_fraction""",
+            variant_allele_fraction vaf_tumor af_tumor tumor_af tumour_af t_af allele_freq_t""",
         "normal": "matched_norm_sample_barcode matched_icgc_sample_id normal_name normal_sample",
         "normal_allele1": "match_norm_seq_allele1",
         "normal_allele2": "match_norm_seq_allele2",
-        "normal_reads": "n_alt_count normal_reads2 normal_alt_count",
-        "normal_ref_reads": "n_ref_count normal_reads1 normal_ref_count",
-        "normal_depth": "n_depth normal_depth",
-        "normal_fraction": "n_vaf normal_vaf normal_var_freq",
+        "normal_reads": "n_alt_count normal_reads2 normal_alt_count variant_reads_in_normal",
+        "normal_ref_reads": "n_ref_count normal_reads1 normal_ref_count ref_reads_in_normal",
+        "normal_depth": "n_depth normal_depth dp_control",
+        "normal_fraction": "n_vaf normal_vaf normal_var_freq vaf_control af_control normal_af n_af allele_freq_n",
     },
     needs=(),
 )
@@ -82,6 +83,9 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     text, embedded = embedded_columns(text)
     # Further along, a column ID names variants, as in a VCF.
     columns = ({"sample": 0} if headers[0] == "id" else {}) | DETAILS.match(text.header) | columns | embedded
+    # ANNOVAR's Ref and Alt go with its Start, and not with the POS of the VCF's line further along.
+    if "start" in headers and headers.index("start") < columns["ref"] < columns["position"]:
+        columns["position"] = headers.index("start")
     named = {name: place for place, name in enumerate(text.header) if meaning_of(name) or _is_consequence(name)}
     if "af" in headers and BESIDE_POPULATION_AF.intersection(headers):
         named["population_AF"] = headers.index("af")
@@ -165,9 +169,8 @@ def _variant_allele(cells: Mapping[str, Any]) -> pa.ChunkedArray:
 def _annotations(cells: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     rows = len(cells["ref"])
     found: dict[str, Any] = {"severity": np.full(rows, UNKNOWN, np.int8), "protein": ([""], np.zeros(rows, np.int8))}
-    for column in (
-        [cells["consequence"]] if "consequence" in cells else map(fields.get, filter(_is_consequence, fields))
-    ):
+    stated_by = [fields[name] for name in filter(_is_consequence, fields)]
+    for column in stated_by + ([cells["consequence"]] if "consequence" in cells else []):
         found["severity"] = np.minimum(found["severity"], mapped(column, severity, np.int8))
     if "protein" in cells:
         found["protein"] = short_changes(cells["protein"])
@@ -199,11 +202,12 @@ def _counted(cells: Mapping[str, Any]) -> Evidence:
 
 
 def _fractions(column: Any) -> Any:
-    """A column is in percent if any value is above 1. One that is 0 throughout was never filled in."""
+    """A column is in percent if most values are above 1. One that is 0 throughout was never filled in."""
     if column is None or not ((values := shares(column)) > 0).any():
         return np.nan
     bare = ~np.asarray(pc.ends_with(column, "%"))
-    return np.where(values < 0, np.nan, np.where(bare & (values[bare] > 1).any(), values / 100, values))
+    in_percent = 2 * np.sum(values[bare] > 1) > np.sum(values[bare] > 0)
+    return np.where(values < 0, np.nan, np.where(bare & (in_percent | (values > 1)), values / 100, values))
 
 
 def _normal_alleles(cells: Mapping[str, Any], alt: Any) -> Evidence:

@@ -22,15 +22,22 @@ CHANGE = r"^[A-Z*]\d+[A-Za-z\d_*=?>]{0,40}$"
 
 def short_changes(column: Any) -> Texts:
     """Each row's protein change, or empty text where it has none that can be understood."""
-    changes, codes = encoded(column)
+    written, codes = encoded(column)
+    changes = pc.utf8_ltrim(written, "p. ")
+    # Most files have the short form already, and rewriting is slow.
+    others = pc.invert(pc.match_substring_regex(changes, r"^[A-Z*]\d+[A-Z*=]$"))
+    changes, shortened = encoded(pc.replace_with_mask(changes, others, _rewritten(written.filter(others))))
+    return changes.to_pylist(), shortened[codes]
+
+
+def _rewritten(changes: pa.Array) -> pa.Array:
     changes = pc.utf8_trim_whitespace(changes)
     for pattern, replacement in REWRITES:
         changes = pc.replace_substring_regex(changes, pattern, replacement, max_replacements=1)
     if pc.any(pc.match_substring_regex(changes, r"[A-Z][a-z]{2}")).as_py():
         for name, letter in ONE_LETTER.items():
             changes = pc.replace_substring(changes, name.title(), letter)
-    changes, shortened = encoded(pc.if_else(pc.match_substring_regex(changes, CHANGE), changes, ""))
-    return changes.to_pylist(), shortened[codes]
+    return pc.if_else(pc.match_substring_regex(changes, CHANGE), changes, "")
 
 
 def change_from_residues(residues: Any, position: Any) -> pa.Array:

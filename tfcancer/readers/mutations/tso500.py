@@ -18,7 +18,7 @@ from tfcancer.readers.tables import DELIMITERS, TextTable, cells, lines
 from tfcancer.readers.values import categorical
 
 ASSAY = "TSO500"
-SECTION = re.compile(r'"?\[([\w -]+)\]"?[\t;, ]*')
+SECTION = re.compile(r'"?\[([\w -]+)\][\t;, "]*')
 DETAILS_SECTION, SMALL_VARIANTS, FUSIONS = "Analysis Details", "Small Variants", "Fusions"
 # Later versions list deletions too, under the second name.
 COPY_NUMBER = ("Gene Amplifications", "Copy Number Variants")

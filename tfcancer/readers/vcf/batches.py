@@ -6,6 +6,7 @@ from pathlib import Path
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
 from tfcancer.readers.clinical.structural_vcf import is_structural_vcf
+from tfcancer.readers.copy_number.vcf import is_copy_number_vcf
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.streams import size_of
 from tfcancer.readers.tables import head
@@ -26,11 +27,15 @@ def read_small_vcfs(paths: Sequence[Path], build: Build | None, tumours: Sequenc
     for first in range(0, len(paths), FILES_AT_A_TIME):
         some = paths[first : first + FILES_AT_A_TIME]
         tops = {place: head(path) for place, path in enumerate(some) if _may_be_small_vcf(path)}
-        files = {place: (some[place], top) for place, top in tops.items() if is_vcf(top) and not is_structural_vcf(top)}
+        files = {place: (some[place], top) for place, top in tops.items() if _has_small_variants(top)}
         readings = dict(zip(files, read_vcfs(list(files.values()), tumours), strict=True))
         for reading in readings.values():
             settle_build(reading, build)
         yield from map(readings.get, range(len(some)))
+
+
+def _has_small_variants(top: list[str]) -> bool:
+    return is_vcf(top) and not is_structural_vcf(top) and not is_copy_number_vcf(top)
 
 
 def _may_be_small_vcf(path: Path) -> bool:

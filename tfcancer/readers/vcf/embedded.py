@@ -1,5 +1,6 @@
-"""The VCF line that ANNOVAR copies to the end of each row of its table, under the headers Otherinfo1 and on."""
+"""A VCF's line within each row of a table: under its own headers, or under ANNOVAR's Otherinfo1 and on."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,13 +15,16 @@ from tfcancer.readers.columns import simplified
 from tfcancer.readers.mutations.evidence import Evidence, passes
 from tfcancer.readers.mutations.variants import trimmed
 from tfcancer.readers.parts import KeyValues, Parts
-from tfcancer.readers.tables import TextTable, cells
-from tfcancer.readers.values import chromosome_number, mapped
+from tfcancer.readers.tables import TextTable
+from tfcancer.readers.values import mapped
 from tfcancer.readers.vcf.calls import evidence_by_tumour, leaning
 from tfcancer.readers.vcf.fields import Alleles, Sample
 from tfcancer.readers.vcf.header import FIXED
 from tfcancer.readers.vcf.samples import FORMAT, GENOTYPE, Roles
 
+OTHER_INFO = re.compile(r"otherinfo(\d*)")
+# CHROM, POS, ID, REF and ALT. ANNOVAR puts a few numbers of its own before them.
+LINE_START = re.compile(r"[^\t]+\t\d[^\t]*\t[^\t]*\t[ACGTN]+\t[ACGTN*<.][^\t]*", re.IGNORECASE)
 # Of two nameless columns, the tumour's has this many times more variants of its own than the other.
 LEAST_EXCESS = 3
 
@@ -30,25 +34,33 @@ def embedded_columns(text: TextTable) -> tuple[TextTable, dict[str, int]]:
 
     Their names are those of FIXED and `format` after "vcf ", and "vcf sample 0" and on.
     """
-    first = next((place for place, name in enumerate(text.header) if simplified(name).startswith("otherinfo")), None)
-    rows = [cells(line, text.delimiter) for line in text.top[text.header_line + 1 :] if text.is_data(line)]
-    if first is None or not rows:
+    names = list(map(simplified, text.header))
+    numbered = {int(found[1] or 0): place for place, name in enumerate(names) if (found := OTHER_INFO.fullmatch(name))}
+    places = [numbered[number] for number in sorted(numbered)]
+    if "info" in names and (first := names.index("info") - FIXED["info"]) >= 0 and names[first + FIXED["ref"]] == "ref":
+        places = [*range(first, len(names))]
+    if not places or not (rows := text.top_rows()):
         return text, {}
-    # Before 2019, all of these cells stood under one header.
-    text = replace(text, header=text.header + [""] * (max(map(len, rows)) - len(text.header)))
-    row = max(rows, key=lambda one: chromosome_number(one[0]) > 0)
-    for start in range(first, len(row) - FORMAT + 1):
-        _, position, _, ref, alt = row[start : start + 5]
-        if position.isdecimal() and ref.isalpha() and alt and row[start] in row[:first]:
-            columns = {f"vcf {name}": start + FIXED[name] for name in ("ref", "alt", "filter", "info")}
-            keys, *rest = row[start + FORMAT :] or [""]
-            fits = [
-                cell.count(":") == keys.count(":") > 0 or (keys[:2] == "GT" and GENOTYPE.match(cell)) for cell in rest
-            ]
-            samples = [*map(bool, fits), False].index(False)
-            columns |= {f"vcf sample {number}": start + FORMAT + 1 + number for number in range(samples)}
-            return text, columns | ({"vcf format": start + FORMAT} if samples else {})
+    if 0 in numbered:
+        # Before 2019, all of these cells stood under one header.
+        width = max(len(names), *map(len, rows))
+        text, places = replace(text, header=text.header + [""] * (width - len(names))), [*range(numbered[0], width)]
+    for row in rows:
+        line = [row[place] for place in places if place < len(row)]
+        for start in range(len(line) - FORMAT + 1):
+            if LINE_START.fullmatch("\t".join(line[start : start + 5])):
+                return text, _vcf_columns(line[start:], places[start:])
     return text, {}
+
+
+def _vcf_columns(line: list[str], places: list[int]) -> dict[str, int]:
+    columns = {f"vcf {name}": places[FIXED[name]] for name in ("ref", "alt", "filter", "info")}
+    keys, *rest = line[FORMAT:] or [""]
+    for number, cell in enumerate(rest):
+        if not (cell.count(":") == keys.count(":") > 0 or (keys.startswith("GT") and GENOTYPE.match(cell))):
+            break
+        columns |= {"vcf format": places[FORMAT], f"vcf sample {number}": places[FORMAT + 1 + number]}
+    return columns
 
 
 def embedded_evidence(text: TextTable, table: Mapping[str, Any], sample: NDArray[Any]) -> Evidence:
@@ -86,8 +98,8 @@ def _tumour_first(
     unclear = np.minimum(first, second) * LEAST_EXCESS > np.maximum(first, second)
     if len(columns) > 2 or unclear[1:].any():
         raise UserError(
-            f"{text.path} has {len(columns)} samples in its Otherinfo columns, and does not say which is the tumour. "
-            "Give the VCF that ANNOVAR wrote beside it."
+            f"{text.path} has {len(columns)} of a VCF's sample columns, and does not say which is the tumour. Give the "
+            "VCF itself; ANNOVAR writes one beside its table."
         )
     swapped = (second > first)[sample + 1]
     return [pc.if_else(swapped, columns[1], columns[0]), pc.if_else(swapped, columns[0], columns[1])]
