@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tfcancer
 from tfcancer.genome.chromosomes import LENGTHS, NAMES
-from tfcancer.models.fusion.facts import fusion_facts
+from tfcancer.models.fusion import Fusion
 from tfcancer.serving.client import request_body
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -35,7 +35,7 @@ def main() -> None:
     segments.drop(columns="copies").to_csv(folder / "segments.seg", sep="\t", index=False)
     (folder / "samples.tsv").write_text(f"sample\tsex\tage\n{NAME}\tfemale\t41\n")
 
-    inputs = json.loads(request_body(fusion_facts(tfcancer.read_cohort(folder))))["inputs"]
+    inputs = json.loads(request_body(Fusion.records(tfcancer.read_cohort(folder), {}, ["mutations"])))["inputs"]
     inputs["segment_value"] = [round(value, 3) for value in inputs["segment_value"]]
     lines = ",\n".join(f'  "{name}": {json.dumps(values)}' for name, values in inputs.items())
     (EXAMPLES / "request.json").write_text('{"inputs": {\n' + lines + "\n}}\n")

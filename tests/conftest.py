@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from functools import cache
@@ -36,6 +37,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "trained" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("trained"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def key(tmp_path_factory):
+    """Keeps the key of the patients' records out of the home folder."""
+    os.environ["TFCANCER_KEY"] = str(tmp_path_factory.mktemp("key") / "patients.key")
 
 
 @pytest.fixture(scope="session")

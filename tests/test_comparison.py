@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 import tfcancer
 from tfcancer import Cohort, Plan, UserError
 from tfcancer.comparison import baselines, papers
-from tfcancer.comparison.contenders import Candidate, Comparison
+from tfcancer.comparison.candidates import Candidate, Comparison
 from tfcancer.comparison.results import Results
 from tfcancer.genome.contacts import ContactMap, by_distance_alone
 

@@ -89,7 +89,7 @@ def test_the_graph_mode_loader_answers_the_example_request(shipped, python, tmp_
 def server(shipped, monkeypatch):
     """A test double of TF Serving's REST predict call. It answers 503 while `failures` lasts."""
     signatures = tf.saved_model.load(str(shipped.folder)).signatures
-    monkeypatch.setattr(client, "RETRIES", client.RETRIES.new(backoff_factor=0))
+    monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0, 0))
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -127,7 +127,7 @@ def test_a_served_model_gives_the_local_table_in_batches_and_through_failures(se
     monkeypatch.setattr(family_named("fusion"), "prediction_batch", 50)
     server.failures = 2
     assert cli("predict", study, "--server", server.url).stdout == cli("predict", study).stdout
-    assert server.requests == 2 + 1 + 3
+    assert server.requests == 2 + 1 + 2 * 3
 
 
 def test_a_failing_server_is_given_up_on_with_the_cause(server, cli):

@@ -5,7 +5,7 @@ import pytest
 import tfcancer
 from tfcancer.backend import keras, tf
 from tfcancer.models import family_named
-from tfcancer.models.charcnn import CharCnn, KMaxPooling
+from tfcancer.models.charcnn.network import CharCnn, KMaxPooling
 from tfcancer.models.fusion import forest
 from tfcancer.models.sentences import ALPHABET, sentences
 from tfcancer.training.optimizers import FusedAdamW, schedule

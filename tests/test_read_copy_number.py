@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tfcancer import UserError, read_cohort
 from tfcancer.genome.chromosomes import LENGTHS, locus
-from tfcancer.models.copies import gene_copies
+from tfcancer.models.copy_number import gene_copies
 from tfcancer.readers.detect import read_file
 from tfcancer.readers.unknown import UnknownKindError
 

@@ -26,7 +26,7 @@ def test_records_hold_exactly_the_facts(cohort, tmp_path, name):
     tfcancer.prepare(cohort.take(range(0, 120, 10)), name, tmp_path / "records")
     shards = tfcancer.open_shards(tmp_path / "records")
     (batch,) = source(shards).batches(100).as_numpy_iterator()
-    for field, values in family_named(name).facts(cohort.take(batch["row"] * 10), shards.tables).items():
+    for field, values in family_named(name).records(cohort.take(batch["row"] * 10), shards.tables).items():
         np.testing.assert_array_equal(batch[field], values, field)
 
 

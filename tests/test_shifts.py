@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from conftest import TINY
-
-import tfcancer
-from tfcancer.backend import tf
 from tfcancer.models.fusion.encoding import NAMED_PANEL
 from tfcancer.models.fusion.shifts.calls import CallShifts
 from tfcancer.models.fusion.tallies import Tallies
 from tfcancer.models.fusion.tumours import Tumours, key_places
+
+import tfcancer
+from tfcancer.backend import tf
 from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.pipeline import Source
 

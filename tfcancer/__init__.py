@@ -11,12 +11,14 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from tfcancer.cohort import Cohort as Cohort
     from tfcancer.cohort.simulation import simulate as simulate
-    from tfcancer.comparison.contenders import Contender as Contender
+    from tfcancer.comparison.candidates import Candidate as Candidate
+    from tfcancer.comparison.candidates import Contender as Contender
     from tfcancer.comparison.crossval import cross_validate as cross_validate
     from tfcancer.comparison.folds import assign_folds as assign_folds
     from tfcancer.comparison.papers import reproduce as reproduce
     from tfcancer.errors import UserError as UserError
     from tfcancer.evaluation.run import evaluate as evaluate
+    from tfcancer.prediction.embeddings import embed as embed
     from tfcancer.prediction.table import predict as predict
     from tfcancer.readers.hic.maps import read_hic as read_hic
     from tfcancer.readers.study import read_cohort as read_cohort
@@ -30,12 +32,14 @@ if TYPE_CHECKING:
     from tfcancer.training.run import train_model as train_model
 
 _MODULES = {
+    "Candidate": "comparison.candidates",
     "Cohort": "cohort",
-    "Contender": "comparison.contenders",
+    "Contender": "comparison.candidates",
     "Plan": "training.plan",
     "UserError": "errors",
     "assign_folds": "comparison.folds",
     "cross_validate": "comparison.crossval",
+    "embed": "prediction.embeddings",
     "evaluate": "evaluation.run",
     "explain": "report.explaining",
     "load_model": "serving.answers",

@@ -45,7 +45,7 @@ def crossval(
     chosen, reference = options.read_training(given), options.read_reference(given)
     cohort = options.read_inputs(given)
 
-    from tfcancer.comparison.contenders import Candidate
+    from tfcancer.comparison.candidates import Candidate
     from tfcancer.comparison.crossval import cross_validate
     from tfcancer.comparison.folds import assign_folds
     from tfcancer.comparison.results import read_predictions

@@ -19,8 +19,9 @@ SEXES = ("female", "male")
 WHOLE_ASSAYS = ("exome", "genome")
 
 SAMPLE_DEFAULTS: dict[str, Any] = {
-    **dict.fromkeys(("sex", "assay", "patient", "study", "biopsy_site"), ""),
+    "sex": "",
     **dict.fromkeys(("age", "purity", "ploidy"), np.nan),
+    **dict.fromkeys(("assay", "patient", "study", "biopsy_site"), ""),
 }
 MUTATION_COLUMNS = ("sample", "chromosome", "position", "ref", "alt", "consequence")
 SEGMENT_COLUMNS = ("sample", "chromosome", "start", "end", "log2", "copies")
@@ -190,10 +191,16 @@ def _checked_samples(samples: pd.DataFrame, panels: Mapping[str, tuple[str, ...]
     defaults = SAMPLE_DEFAULTS | dict.fromkeys(LOOKED_FOR.values(), False)
     samples = samples.assign(**{name: value for name, value in defaults.items() if name not in samples})
     types = {"age": float, "purity": float, "ploidy": float} | dict.fromkeys(LOOKED_FOR.values(), bool)
-    text = samples.columns.difference(list(types))
-    samples[text] = samples[text].astype("string").fillna("").astype(str)
-    samples = samples.astype(types).reset_index(drop=True)
-    samples["patient"] = samples.patient.where(samples.patient != "", samples["sample"])
+    cells = samples.to_numpy(object)
+    columns = dict(zip(samples.columns, np.where(pd.isna(cells), "", cells).T, strict=True))
+    columns["patient"] = np.where(columns["patient"] != "", columns["patient"], columns["sample"])
+    # Made in one step, because setting thousands of columns one by one takes quadratic time.
+    samples = pd.DataFrame(
+        {
+            name: samples[name].astype(types[name]).to_numpy() if name in types else pd.array(values, "str")
+            for name, values in columns.items()
+        }
+    )
     _require((samples["sample"] != "") & ~samples["sample"].duplicated(), "samples", "has a name of its own")
     _require(samples.sex.isin(["", *SEXES]), "samples", "has a sex of female, male or nothing")
     _require(~((samples.purity <= 0) | (samples.purity > 1)), "samples", "has a purity above 0 and at most 1")

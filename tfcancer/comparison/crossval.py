@@ -16,7 +16,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from tfcancer.cohort import Cohort
-from tfcancer.comparison.contenders import Candidate, Comparison
+from tfcancer.comparison.candidates import Candidate, Comparison
 from tfcancer.comparison.results import Results
 from tfcancer.errors import UserError
 from tfcancer.storage.staging import require_free, staged, written

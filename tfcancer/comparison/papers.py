@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfcancer.cohort import Cohort
 from tfcancer.comparison import BASELINES
-from tfcancer.comparison.contenders import Candidate
+from tfcancer.comparison.candidates import Candidate
 from tfcancer.comparison.crossval import cross_validate
 from tfcancer.comparison.folds import assign_folds
 from tfcancer.comparison.results import Results, with_interval

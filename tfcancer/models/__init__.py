@@ -12,10 +12,10 @@ FAMILIES = {
     "fusion": ("fusion", "Fusion"),
     "deepcna-2d": ("deepcna", "DeepCna2D"),
     "deepcna-1d": ("deepcna", "DeepCna1D"),
-    "charcnn": ("charcnn", "CharCnn"),
-    "alexnet": ("image_nets", "AlexNet"),
-    "resnet18": ("image_nets", "ResNet18"),
-    "resnet34": ("image_nets", "ResNet34"),
+    "charcnn": ("charcnn.network", "CharCnn"),
+    "alexnet": ("charcnn.image_nets", "AlexNet"),
+    "resnet18": ("charcnn.image_nets", "ResNet18"),
+    "resnet34": ("charcnn.image_nets", "ResNet34"),
 }
 
 

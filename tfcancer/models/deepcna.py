@@ -16,9 +16,8 @@ from tfcancer.errors import UserError
 from tfcancer.genome import genes as annotation
 from tfcancer.genome.chromosomes import STRIDE, Y
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
-from tfcancer.models.copies import gene_copies
-from tfcancer.models.family import PER_CLASS, Family
-from tfcancer.models.profiles import median
+from tfcancer.models.copy_number import gene_copies, median
+from tfcancer.models.family import PER_CLASS, Family, Kind
 from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
@@ -91,7 +90,7 @@ class HiCChannels(keras.layers.Layer):
 
 class DeepCna(Family[DeepCnaSettings]):
     needs = "copy number"
-    kinds = ("copy number",)
+    kinds = (Kind("copy number", inputs=("segments",)),)
     takes_maps = True
     client_tables = ("gene_loci",)
 
@@ -152,11 +151,11 @@ class DeepCna(Family[DeepCnaSettings]):
         return {"copies": Field("float32", (len(tables["gene_loci"]),), packed="float16")}
 
     @classmethod
-    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
+    def usable(cls, cohort: Cohort, inputs: Sequence[str] = ()) -> NDArray[np.bool_]:
         return cohort.segment_counts > 0
 
     @classmethod
-    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
+    def records(cls, cohort: Cohort, tables: Tables, inputs: Sequence[str] = ()) -> Batch:
         return {"copies": gene_copies(cohort, tables["gene_loci"])}
 
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
+from tfcancer.shards.pipeline import Source
 from tfcancer.shards.schema import Batch, Schema
 from tfcancer.storage.formats import Tables
 
@@ -22,7 +23,17 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 # In the name of a layer whose weights' last axis runs over the classes, so that fine-tuning can match them by name.
 PER_CLASS = "per_class"
+# Starts the name of a table that only training reads, and that is not exported.
 TRAINING_ONLY = "training_"
+SURVEY_BATCH = 1024
+
+
+class Kind(NamedTuple):
+    """A kind of input, which is calibrated by itself: the inputs that are present, and the assay of the mutations."""
+
+    name: str
+    assay: str = ""
+    inputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,34 +44,53 @@ class Encoder:
     encode: Callable[[Batch], Batch]
 
 
+@dataclass(frozen=True)
+class TrainingSet:
+    """The tumours that a family may learn its vocabularies from.
+
+    Attributes:
+        source: their records and labels. Only its `wanted` rows are training tumours.
+        samples: the whole sample table, which a batch's `row` indexes.
+        classes: the classes' names. The label after the last is OTHER, and those beyond it are coarse labels.
+        label_sets: a labels-by-outcomes matrix: which of the classes and OTHER each label allows.
+    """
+
+    source: Source
+    samples: pd.DataFrame
+    classes: Sequence[str]
+    label_sets: NDArray[np.bool_]
+
+    def batches(self, fields: Schema) -> Iterable[Batch]:
+        """One pass, with these fields, `row` and `label`."""
+        batches: Iterable[Batch] = replace(self.source, schema=fields).batches(SURVEY_BATCH).prefetch(1)
+        return batches
+
+
 class Family(ABC, Generic[OwnSettings]):
     """The class says what a record holds. An instance is one network, with its input layers.
 
-    A batch flows: `facts` -> `encoder` -> `feed` -> `network` -> `read`. All but the first are inside the export.
+    A batch flows: `records` -> `encoder` -> `feed` -> `network` -> `read`. All but the first are inside the export.
+
+    Args:
+        settings: a preset, with the user's changes.
+        tables: what `reference` and `learn` returned.
+        classes: the names of the network's outputs.
     """
 
     presets: ClassVar[Mapping[str, Settings]]
     fine_tuning: ClassVar[Mapping[str, Any]] = {"learning_rate": 3e-4}
-    # What a tumour must have for the family to say anything about it, in words. Families with the same
-    # needs store the same records, and so can share shards.
+    # What a tumour must have for the family to say anything about it, in words.
     needs: ClassVar[str]
+    kinds: ClassVar[tuple[Kind, ...]]
     # Whether `reference` makes use of the user's genes and Hi-C maps.
     takes_maps: ClassVar[bool] = False
-    # The tables that `facts` and the report read, which a client of TF Serving is therefore sent.
+    # The tables that `records` and the report read, which a client of TF Serving is therefore sent.
     client_tables: ClassVar[tuple[str, ...]] = ()
-    # Each kind of input is calibrated by itself, on the validation tumours or on this many copies of them.
-    kinds: ClassVar[tuple[str, ...]]
-    calibration_copies: ClassVar[int] = 0
-    # In these kinds each confident call must be likely enough by itself, and not only on average with the others.
-    kinds_judged_singly: ClassVar[tuple[str, ...]] = ()
-    # Whether tumours labelled OTHER are trained on, as examples of no known type. Their label is the class count.
-    learns_other: ClassVar[bool] = False
-    # Reasons against a confident call. `read` may return `doubt`: 0, or a place among these counted from 1.
-    doubts: ClassVar[tuple[str, ...]] = ()
-    # Tumours a request, where the training batch's size would be wastefully small.
+    # Whether the family is meant for other laboratories' tumours. It then also trains on OTHER tumours and coarse
+    # labels, and is calibrated on augmented copies of the validation tumours.
+    open_set: ClassVar[bool] = False
+    # How many tumours to pass through `feed` at once, where one training batch would be wastefully few.
     prediction_batch: ClassVar[int | None] = None
-    # Training feeds this many batches at a time, which pays where `feed` is many small operations.
-    batches_fed_together: ClassVar[int] = 1
 
     network: keras.Model
     encoder: Encoder | None = None
@@ -68,6 +98,16 @@ class Family(ABC, Generic[OwnSettings]):
 
     def __init__(self, settings: OwnSettings, tables: Tables, classes: Sequence[str]) -> None:
         self.settings, self.tables, self.classes = settings, tables, list(classes)
+
+    @classmethod
+    def for_export(cls, settings: OwnSettings, tables: Tables, classes: Sequence[str]) -> Self:
+        """An instance that will be given trained weights, and is never trained itself."""
+        return cls(settings, tables, classes)
+
+    @property
+    def input_names(self) -> list[str]:
+        """The named inputs that this network reads, which its export declares."""
+        return list(self.kinds[0].inputs)
 
     @classmethod
     def reference(cls, genes: pd.DataFrame | None, maps: Sequence[ContactMap]) -> Tables:
@@ -83,21 +123,21 @@ class Family(ABC, Generic[OwnSettings]):
 
     @classmethod
     @abstractmethod
-    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
-        """Which tumours have what the family needs."""
+    def usable(cls, cohort: Cohort, inputs: Sequence[str] = ()) -> NDArray[np.bool_]:
+        """Which tumours have what the family needs, or what an export that declares these `inputs` does."""
 
     @classmethod
     @abstractmethod
-    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
-        """The cohort as numpy arrays that follow `schema`. Strings are bytes."""
+    def records(cls, cohort: Cohort, tables: Tables, inputs: Sequence[str] = ()) -> Batch:
+        """The cohort as numpy arrays that follow `schema`, for an export with these `inputs`. Strings are bytes."""
 
     @classmethod
-    def learn(cls, settings: OwnSettings, training: Iterable[Batch], classes: Sequence[str]) -> Tables:
+    def learn(cls, settings: OwnSettings, training: TrainingSet, inherited: Tables) -> Tables:
         """Tables counted from the training tumours before the network is built, such as a vocabulary.
 
-        Those whose names start with TRAINING_ONLY are not exported.
+        `inherited` has the tables of the model that is being fine-tuned, if any. They are among those returned.
         """
-        return {}
+        return inherited
 
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
         """Further tables, once the network is trained. `copy` gives one fed pass over the training tumours."""
@@ -108,7 +148,12 @@ class Family(ABC, Generic[OwnSettings]):
         return {name: batch[name] for name in self.network.input}
 
     def run(self, fed: Batch, training: bool = False) -> Any:
+        """The network's outputs."""
         return self.network({name: fed[name] for name in self.network.input}, training=training)
+
+    def classifier(self) -> keras.Model:
+        """The network as a model that gives each class's logit, and so trains with Keras' own `fit`."""
+        return self.network
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         """Each tumour's loss."""
@@ -116,9 +161,9 @@ class Family(ABC, Generic[OwnSettings]):
         return keras.losses.categorical_crossentropy(truth, outputs, True, self.settings.label_smoothing)
 
     def read(self, outputs: Any, fed: Batch) -> Batch:
-        """`logits`, `kind` (an index of `kinds`) and `familiarity` (the chance that the tumour is of a known type).
+        """`logits`, and each tumour's `kind` as an index of `kinds`.
 
-        Whatever else is returned becomes an output of the export too.
+        An open-set family adds `known_logit`: the log-odds that the tumour is of one of the classes. Whatever else is
+        returned becomes an output of the export, with `logits` in a name turned to calibrated `probabilities`.
         """
-        ones = tf.ones_like(outputs[:, 0])
-        return {"logits": outputs, "kind": tf.zeros_like(ones, tf.int32), "familiarity": ones}
+        return {"logits": outputs, "kind": tf.zeros_like(outputs[:, 0], tf.int32)}

@@ -1,11 +1,11 @@
-"""The random draws with which tumours are altered."""
+"""The random draws with which tumours are augmented."""
 
 from typing import Any, Literal
 
 from tfcancer.backend import tf
 
-# Why tumours are being altered. Calibration takes "plain" copies, in which inputs are only hidden, and "shifted" ones,
-# which differ as other labs' data would.
+# Why tumours are being augmented. Calibration takes "plain" copies, in which inputs are only hidden or given in
+# another form, and "shifted" ones, which differ as other laboratories' data would.
 Purpose = Literal["training", "plain", "shifted"]
 
 
@@ -21,6 +21,9 @@ class RandomGenerator:
 
     def uniform(self, *shape: Any) -> tf.Tensor:
         return tf.raw_ops.StatelessRandomUniform(shape=shape, seed=self._next())
+
+    def between(self, low: float, high: float, *shape: Any) -> tf.Tensor:
+        return low + (high - low) * self.uniform(*shape)
 
     def normal(self, *shape: Any) -> tf.Tensor:
         return tf.raw_ops.StatelessRandomNormal(shape=shape, seed=self._next())

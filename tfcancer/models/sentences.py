@@ -14,8 +14,8 @@ from pydantic import PositiveInt
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import CONSEQUENCES, Cohort
 from tfcancer.genome.chromosomes import NAMES
-from tfcancer.models.family import Family
-from tfcancer.models.packing import LENGTH_STEP, rounded_up
+from tfcancer.models.charcnn.packing import LENGTH_STEP, rounded_up
+from tfcancer.models.family import Family, Kind
 from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
@@ -79,18 +79,18 @@ class SentenceFamily(Family[Any]):
     """The records and input layers of every network that reads sentences."""
 
     needs = "mutations"
-    kinds = ("mutations",)
+    kinds = (Kind("mutations", inputs=("mutations",)),)
 
     @classmethod
     def schema(cls, tables: Tables) -> Schema:
         return {"sentence": Field("string")}
 
     @classmethod
-    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
+    def usable(cls, cohort: Cohort, inputs: Sequence[str] = ()) -> NDArray[np.bool_]:
         return cohort.mutation_counts > 0
 
     @classmethod
-    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
+    def records(cls, cohort: Cohort, tables: Tables, inputs: Sequence[str] = ()) -> Batch:
         return {"sentence": np.array([sentence.encode() for sentence in sentences(cohort)], object)}
 
     def length(self, batch: Batch) -> tf.Tensor:

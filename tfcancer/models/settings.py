@@ -34,6 +34,10 @@ class Settings(BaseModel):
     validation_share: Annotated[float, Field(gt=0, le=0.5)] = Field(
         default=0.1, description="The share of training patients held out to watch and to calibrate on."
     )
+    calibration_folds: Annotated[int, Field(ge=1, le=20)] = Field(
+        default=1,
+        description="Above 1, calibrate by cross-fitting, with whole studies and types held out, and then refit.",
+    )
     refit: bool = Field(
         default=False, description="After calibrating, train afresh with the validation patients included."
     )
@@ -43,7 +47,8 @@ class Settings(BaseModel):
     xla: bool = Field(default=False, description="Let XLA compile the network on GPUs. It suits fixed shapes.")
 
     def weights_of(self, classes: Sequence[str], labels: NDArray[np.int32]) -> NDArray[np.float32]:
-        """Each class's weight in the loss, and last that of OTHER tumours."""
+        """Each class's weight in the loss, and last that of OTHER tumours. Coarse `labels` are not counted."""
+        labels = labels[labels <= len(classes)]
         if isinstance(self.class_weights, dict):
             if unknown := sorted(set(self.class_weights) - set(classes)):
                 raise UserError(f"class_weights names {', '.join(unknown)}. Choose from {', '.join(classes)}.")
@@ -51,6 +56,10 @@ class Settings(BaseModel):
         counts = np.maximum(np.bincount(labels, minlength=len(classes) + 1), 1)
         weights = counts ** -{"none": 0.0, "tempered": 1 / 3, "balanced": 1.0}[self.class_weights]
         return np.asarray(weights / weights[labels].mean(), np.float32)
+
+    def for_cross_fitting(self) -> Self:
+        """The settings of the networks that are trained only to calibrate."""
+        return self
 
     def changed(self, changes: Mapping[str, Any], source: object = "The settings") -> Self:
         """These settings with some replaced, and validated."""

@@ -1,7 +1,9 @@
-"""From a model's answer to a call: confident, uncertain or none, with the reason."""
+"""From a model's answer to calls: confident or uncertain, with the reasons."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,26 +14,51 @@ from tfcancer.cohort import Cohort
 from tfcancer.cohort.taxonomy import class_named
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, REACH, STRIDE, X, sample_locus
-from tfcancer.serving.description import Description
+from tfcancer.serving.description import ClassSummary, Description, class_shares
 
-LEAST_COVERAGE, SPARSE_PROFILE = 0.5, "copy number covers under half the genome"
+LEAST_COVERAGE = 0.5
 LEAST_FAMILIARITY = 0.75
-# A stated type is doubted when, with sex hidden, it gets less than this probability.
-MISMATCH_PROBABILITY = 0.02
 # The evidence counts as pointing to types that sex or the user rules out when they hold this much probability.
 CONFLICT = 0.5
+# Sources of evidence can contradict each other only if one of them gives a group this much probability.
+TELLING = 0.5
 
 Answer = Mapping[str, NDArray[Any]]
 
 
+class Reason(Enum):
+    """Why a call is not confident. Every reason but the last two also keeps the group's call uncertain."""
+
+    NO_EVIDENCE = "too little evidence: no coding mutation and no usable copy number"
+    CONTAMINATED = "many calls look like germline variants or artefacts"
+    LOOKS_NORMAL = "it could be a normal sample: few mutations, no known driver and no copy-number change seen"
+    MIX_UP = "the inputs point to different types, which may be a sample mix-up"
+    SPARSE_PROFILE = "copy number covers under half the genome"
+    AGAINST_SEX = "the evidence points to a type not found in the stated sex"
+    RULED_OUT = "the evidence points to a type that was ruled out"
+    UNFAMILIAR = "it may be a type that the model does not know"
+    UNCALIBRATED = "the model was not reliable enough on held-out input of this kind"
+    LOW_PROBABILITY = "the probability is too low"
+
+
+# What each value of an export's output `doubt` stands for.
+DOUBTS = {1: Reason.NO_EVIDENCE, 2: Reason.CONTAMINATED, 3: Reason.LOOKS_NORMAL}
+WARNINGS = tuple(reason for reason in Reason if reason not in (Reason.UNCALIBRATED, Reason.LOW_PROBABILITY))
+
+
 @dataclass(frozen=True)
-class Beliefs:
+class Prior:
     """What the user knows beforehand: types ruled out, and their own weights in place of the training cohort's."""
 
     exclude: Sequence[str] = ()
-    prior: Mapping[str, float] | None = None
+    weights: Mapping[str, float] | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.exclude) or self.weights is not None
 
     def factors(self, description: Description) -> NDArray[np.float64]:
+        """What to multiply each class's probability by."""
         classes = description.class_names
 
         def place(name: str) -> int:
@@ -40,10 +67,10 @@ class Beliefs:
             return classes.index(found)
 
         factors = np.ones(len(classes))
-        if self.prior is not None:
+        if self.weights is not None:
             weights = np.zeros(len(classes))
-            np.add.at(weights, [place(name) for name in self.prior], list(self.prior.values()))
-            factors = weights / [summary.tumours * summary.weight for summary in description.classes]
+            np.add.at(weights, [place(name) for name in self.weights], list(self.weights.values()))
+            factors = weights / class_shares(description.classes)
         factors[[place(name) for name in self.exclude]] = 0
         if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
             raise UserError("--exclude and --prior leave no type, or give a weight below 0. Mend them.")
@@ -51,8 +78,35 @@ class Beliefs:
 
 
 def reweighted(probabilities: NDArray[Any], factors: NDArray[Any]) -> NDArray[np.float64]:
+    """Probabilities, along the last axis, under a `Prior`'s factors."""
     weighted = np.maximum(probabilities.astype(float), 1e-30) * factors
-    return np.asarray(weighted / weighted.sum(1, keepdims=True))
+    return np.asarray(weighted / weighted.sum(-1, keepdims=True))
+
+
+def group_matrix(classes: Sequence[ClassSummary]) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    """The groups' names, and a classes-by-groups matrix that sums probabilities to them."""
+    names, own = np.unique([summary.group for summary in classes], return_inverse=True)
+    return names, np.eye(len(names))[own]
+
+
+def agreement(sources: NDArray[Any], used: NDArray[Any], shares: NDArray[Any]) -> NDArray[np.float64]:
+    """How much likelier a tumour's sources of evidence are to be of one type than of two drawn at random.
+
+    Args:
+        sources: tumours by sources by classes: the probabilities from each source alone.
+        used: tumours by sources: which it has.
+        shares: the classes' prior probabilities.
+
+    Returns:
+        That Bayes factor for the pair that agrees least, and infinity where there is no pair.
+    """
+    least = np.full(len(sources), np.inf)
+    for first, second in combinations(range(sources.shape[1]), 2):
+        factor = (sources[:, first] * sources[:, second]) @ (1 / shares)
+        # Rearrangements, the last source, are mostly absent and then say next to nothing either way.
+        telling = (sources[:, second].max(1) > TELLING) | (second < sources.shape[1] - 1)
+        least = np.where(used[:, first] * used[:, second] * telling > 0, np.minimum(least, factor), least)
+    return least
 
 
 def impossible(description: Description, sex: pd.Series) -> NDArray[np.bool_]:
@@ -74,34 +128,33 @@ def coverage(cohort: Cohort) -> NDArray[np.float64]:
     return np.asarray(np.bincount(owner, lengths, len(cohort)) / LENGTHS["GRCh37"][: X + 1].sum())
 
 
-def objections(
-    cohort: Cohort, answer: Answer, description: Description, doubts: Sequence[str], factors: NDArray[Any]
-) -> Iterator[tuple[NDArray[np.bool_], str]]:
-    """Each reason against a confident call, with the tumours that it applies to."""
-    for number, doubt in enumerate(doubts, 1):
-        yield answer["doubt"] == number, doubt
-    yield (cohort.segment_counts > 0) & (coverage(cohort) < LEAST_COVERAGE), SPARSE_PROFILE
+def used_segments(answer: Answer, description: Description) -> NDArray[np.bool_]:
+    """Whether the model looked at each tumour's segments. It passes over a sliver where it has anything else."""
+    return np.array(["segments" in kind.inputs for kind in description.calibration])[answer["kind"]]
 
+
+def reasons_against(
+    cohort: Cohort, answer: Answer, description: Description, factors: NDArray[Any]
+) -> dict[Reason, NDArray[np.bool_]]:
+    """For each reason against a confident call, the tumours that it applies to."""
     probabilities, ruled_out = reweighted(answer["probabilities"], factors), impossible(description, cohort.samples.sex)
+    nobody = np.zeros(len(cohort), bool)
+    found = {reason: nobody | (answer.get("doubt", 0) == code) for code, reason in DOUBTS.items()}
+    found[Reason.MIX_UP] = nobody
+    if "source_probabilities" in answer:
+        sources, shares = answer["source_probabilities"], class_shares(description.classes)
+        # Two sources that both say little can differ by chance, and that is no sign of a mix-up.
+        telling = ((sources @ group_matrix(description.classes)[1]).max(2) * answer["sources_used"]).max(1) > TELLING
+        found[Reason.MIX_UP] = telling & (
+            agreement(sources, answer["sources_used"], shares) < description.least_agreement
+        )
+    found[Reason.SPARSE_PROFILE] = used_segments(answer, description) & (coverage(cohort) < LEAST_COVERAGE)
+
     top_is_impossible = ruled_out[np.arange(len(cohort)), probabilities.argmax(1)]
-    against_sex = top_is_impossible | ((reweighted(sex_hidden(answer), factors) * ruled_out).sum(1) > CONFLICT)
-    yield against_sex, "the evidence points to a type not found in the stated sex"
-    yield answer["probabilities"] @ (factors == 0) > CONFLICT, "the evidence points to a type that was ruled out"
-
-    unfamiliar, uncalibrated = answer["familiarity"] < LEAST_FAMILIARITY, answer["threshold"] > 1
-    yield unfamiliar, "it may be a type that the model does not know"
-    yield uncalibrated, "the model was not reliable enough on held-out input of this kind"
+    against_sex = (reweighted(sex_hidden(answer), factors) * ruled_out).sum(1) > CONFLICT
+    found[Reason.AGAINST_SEX] = top_is_impossible | against_sex
+    found[Reason.RULED_OUT] = answer["probabilities"] @ (factors == 0) > CONFLICT
+    found[Reason.UNFAMILIAR] = answer["familiarity"] < LEAST_FAMILIARITY
+    found[Reason.UNCALIBRATED] = answer["threshold"] > 1
     weak = probabilities.max(1) * answer["familiarity"] < answer["threshold"]
-    yield weak & ~unfamiliar & ~uncalibrated, "the probability is too low"
-
-
-def label_check(stated: pd.Series, sex: pd.Series, answer: Answer, description: Description) -> pd.DataFrame:
-    """`stated`, its probability with sex hidden, and `mismatch`: yes, no, or empty where it cannot be judged."""
-    classes, hidden = description.class_names, sex_hidden(answer).astype(float)
-    known = stated.map({name: class_named(name, classes) for name in stated.unique()})
-    place, rows = pd.Index(classes).get_indexer(known), np.arange(len(stated))
-    probability = np.where(place >= 0, hidden[rows, place], np.nan)
-    ruled_out = impossible(description, sex)
-    against_sex = ((place >= 0) & ruled_out[rows, place]) | ((hidden * ruled_out).sum(1) > 0.9)
-    verdict = np.select([against_sex | (probability < MISMATCH_PROBABILITY), place >= 0], ["yes", "no"], "")
-    return pd.DataFrame({"stated": stated, "stated_probability": probability, "mismatch": verdict}, stated.index)
+    return found | {Reason.LOW_PROBABILITY: weak & ~found[Reason.UNFAMILIAR] & ~found[Reason.UNCALIBRATED]}

@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from tfcancer.cohort import Cohort
 from tfcancer.cohort.taxonomy import full_name, group_of
-from tfcancer.prediction.calls import SPARSE_PROFILE, Beliefs, reweighted
+from tfcancer.prediction.calls import Prior, Reason, reweighted
 from tfcancer.prediction.table import predict
 from tfcancer.progress import with_progress
 from tfcancer.report.events import Event, events_of
@@ -40,7 +40,7 @@ def explain(
     prior: Mapping[str, float] | None = None,
 ) -> list[Findings]:
     """The findings of each sample. The keywords are those of `predict`, and hold for every figure."""
-    model, beliefs = load_model(model), Beliefs(exclude, prior)
+    model, beliefs = load_model(model), Prior(exclude, prior)
     table = predict(cohort, model, label=label, exclude=exclude, prior=prior)
     notes = defaultdict(list)
     for sample, note in cohort.notes:
@@ -78,13 +78,13 @@ def _verdict(row: dict[str, Any], model: Model) -> dict[str, Any]:
     }
 
 
-def _inputs_alone(cohort: Cohort, model: Model, beliefs: Beliefs) -> list[dict[str, list[Candidate]]]:
+def _inputs_alone(cohort: Cohort, model: Model, beliefs: Prior) -> list[dict[str, list[Candidate]]]:
     found: list[dict[str, list[Candidate]]] = [{} for _ in range(len(cohort))]
     parts = {"mutations": cohort.without("segments"), "copy number": cohort.without("mutations", "spectra")}
     for name, part in parts.items():
-        table = predict(part, model, exclude=beliefs.exclude, prior=beliefs.prior)
+        table = predict(part, model, exclude=beliefs.exclude, prior=beliefs.weights)
         for own, row in zip(found, table.to_dict("records"), strict=True):
-            if row["call"] != "no_call" and SPARSE_PROFILE not in row["reason"]:
+            if row["call"] != "no_call" and Reason.SPARSE_PROFILE.value not in row["reason"]:
                 own[name] = _candidates(_probabilities(row), 3)
     return found
 
@@ -98,7 +98,7 @@ def _candidates(probabilities: dict[str, float], count: int) -> list[Candidate]:
     return [Candidate(code=code, name=full_name(code), probability=probabilities[code]) for code in ranked]
 
 
-def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model, beliefs: Beliefs) -> None:
+def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model, beliefs: Prior) -> None:
     events = {tumour: own for tumour, own in enumerate(events_of(cohort, model.description)) if findings[tumour].types}
     if not events:
         return

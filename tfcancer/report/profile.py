@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tfcancer.cohort import Cohort
 from tfcancer.genome.chromosomes import LENGTHS, STRIDE, X, arm_of, locus
-from tfcancer.models.profiles import segment_facts, values_at
+from tfcancer.models.copy_number import segment_records, values_at
 
 STEP = 1_000_000
 GRID = np.concatenate([locus(n, np.arange(STEP // 2, LENGTHS["GRCh37"][n], STEP)) for n in range(1, X + 1)])
@@ -35,7 +35,7 @@ class Profiles:
 
     @classmethod
     def of(cls, cohort: Cohort, gene_loci: NDArray[np.int64]) -> "Profiles":
-        facts = segment_facts(cohort)
+        facts = segment_records(cohort)
         values = values_at(np.append(GRID, gene_loci), facts, facts["segment_value"]).numpy()
         autosomes, x, at_genes = np.split(values, [int(np.sum(GRID // STRIDE < X)), len(GRID)], axis=1)
         levels = np.stack([known_median(autosomes), known_median(x)], 1)

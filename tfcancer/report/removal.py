@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfcancer.cohort import Cohort
 from tfcancer.genome.chromosomes import STRIDE, locus
-from tfcancer.models.profiles import segment_facts
+from tfcancer.models.copy_number import segment_records
 from tfcancer.report.events import Event
 from tfcancer.serving.answers import Model, ask, in_batches
 
@@ -36,7 +36,7 @@ class Segments(NamedTuple):
 
 def probabilities_without(cohort: Cohort, removals: Sequence[Removal], model: Model) -> NDArray[Any]:
     """A row for each removal. There must be one at least."""
-    facts, mutation_counts = segment_facts(cohort), cohort.mutation_counts
+    facts, mutation_counts = segment_records(cohort), cohort.mutation_counts
     edges = [locus(facts["segment_chromosome"], facts[f"segment_{edge}"]) for edge in ("start", "end")]
     columns = (np.split(column, np.cumsum(facts["segment_count"])[:-1]) for column in (*edges, facts["segment_value"]))
     profiles = [Segments(*own) for own in zip(*columns, strict=True)]

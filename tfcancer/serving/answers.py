@@ -19,7 +19,7 @@ class Model(Protocol):
     name: str
     description: Description
 
-    def answer(self, facts: dict[str, Any]) -> dict[str, Any]: ...
+    def answer(self, records: dict[str, Any]) -> dict[str, Any]: ...
 
 
 def load_model(model: Model | str | Path | None = None, server: str | None = None, timeout: float = 120) -> Model:
@@ -42,9 +42,9 @@ def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
     tables = {name: np.array(values) for name, values in description.client_tables.items()}
     # Tumours of like size go together, so that sentences are padded little.
     order = np.argsort(cohort.mutation_counts, kind="stable")
-    sizes = (cohort.mutation_counts + cohort.segment_counts)[order]
+    sizes = cohort.counts()[order]
     parts = in_batches(sizes, family.prediction_batch or description.settings["batch_size"])
-    answers = [model.answer(family.facts(cohort.take(order[part]), tables)) for part in parts]
+    answers = [model.answer(family.records(cohort.take(order[part]), tables, description.inputs)) for part in parts]
     names, back = answers[0].keys() - {"classes"}, np.argsort(order)
     return {name: np.concatenate([answer[name] for answer in answers])[back] for name in names}
 

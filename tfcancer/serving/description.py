@@ -1,52 +1,126 @@
 """What an export says about itself, and where it is found. Never imports TensorFlow."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
 
+from tfcancer.cohort.taxonomy import full_name, group_of
 from tfcancer.errors import UserError
 from tfcancer.storage.formats import Header
+from tfcancer.storage.migrations import upgraded_description
 
 # TF Serving ignores this folder of a SavedModel.
 DESCRIPTION, TABLES = (Path("assets.extra", name) for name in ("tfcancer.json", "tables.npz"))
+DEFAULT_SIGNATURE, FULL_SIGNATURE = "serving_default", "all_inputs"
 CONFIDENCE_EDGES = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 1.001)
 
 PACKAGE = Path(__file__).parent.parent
 
 
 class Calibration(BaseModel):
-    """For one kind of input. `calls` and `right` count held-out predictions between CONFIDENCE_EDGES."""
+    """For one kind of input: the `inputs` that are present, and the `assay` of the mutations.
+
+    Attributes:
+        kind: its name in the predictions table.
+        threshold: a confident type needs its probability times the familiarity to reach this. Above 1 none does.
+        group_threshold: the same for a group.
+        shortlist_threshold: a type is on the shortlist from this probability on.
+        shortlist_coverage: how often such a list held the true type of a held-out tumour.
+        tumours: how many held-out tumours were of this kind.
+        calls: held-out predictions with a probability between each two CONFIDENCE_EDGES.
+        right: how many of those were right.
+    """
 
     kind: str
+    assay: str = ""
+    inputs: list[str]
     temperature: float
     threshold: float
+    group_threshold: float
+    shortlist_threshold: float
+    shortlist_coverage: float | None = None
     tumours: int
     calls: list[int]
     right: list[int]
 
 
+class Guard(BaseModel):
+    """Gives the log-odds that a tumour is of a known type, from the network's own and its top log-probability."""
+
+    known_weight: float = 1
+    probability_weight: float = 0
+    intercept: float = 0
+
+    def log_odds(self, known_logit: Any, top_log_probability: Any) -> Any:
+        return self.known_weight * known_logit + self.probability_weight * top_log_probability + self.intercept
+
+
 class ClassSummary(BaseModel):
-    """Each training tumour of the class had `weight` in the loss. `only_sex` is set if all were of one sex."""
+    """A class, with its place in the taxonomy and what training saw of it.
+
+    Attributes:
+        name: its code.
+        full_name: the type in words.
+        group: the types that it is counted with when only a group can be told.
+        tumours: in training.
+        weight: of each of those in the loss.
+        only_sex: set if they were of one sex.
+        assays: how many came from each assay.
+    """
 
     name: str
+    full_name: str = ""
+    group: str = ""
     tumours: int
     weight: float
     only_sex: str = ""
+    assays: dict[str, int] = Field(default_factory=dict)
+
+    def model_post_init(self, _: Any) -> None:
+        self.full_name, self.group = self.full_name or full_name(self.name), self.group or group_of(self.name)
 
 
 class Description(Header):
+    """An export's account of itself.
+
+    Attributes:
+        label: the column that it learned.
+        inputs: the named inputs that it reads. A client sends only these.
+        signature: the signature that takes all of them.
+        weights: the names of the network's weights, in their stored order.
+        least_agreement: inputs that agree less than this may be from two tumours.
+    """
+
     label: str
     classes: list[ClassSummary]
+    inputs: list[str]
+    signature: str = DEFAULT_SIGNATURE
+    weights: list[str] = Field(default_factory=list)
     settings: dict[str, Any]
     seed: int
     simulated: bool = False
     calibration: list[Calibration]
+    guard: Guard = Guard()
+    least_agreement: float = 0
     client_tables: dict[str, list[Any]]
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return upgraded_description(fields)
 
     @property
     def class_names(self) -> list[str]:
         return [summary.name for summary in self.classes]
+
+
+def class_shares(classes: Sequence[ClassSummary]) -> NDArray[np.float64]:
+    """The mix of types that a model's probabilities assume."""
+    weights = np.array([summary.tumours * summary.weight for summary in classes])
+    return np.asarray(weights / weights.sum())
 
 
 def shipped_model() -> Path:

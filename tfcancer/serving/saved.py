@@ -26,11 +26,11 @@ class SavedModel:
         except (OSError, ValueError, IndexError, RuntimeError, DecodeError, tf.errors.OpError) as error:
             raise UserError(f"The model in {self.folder} is damaged. Restore it or train it again.") from error
 
-    def answer(self, facts: Batch) -> Batch:
+    def answer(self, records: Batch) -> Batch:
         tensors = {
-            name: tf.constant(values, tf.string if values.dtype == object else None) for name, values in facts.items()
+            name: tf.constant(values, tf.string if values.dtype == object else None) for name, values in records.items()
         }
-        outputs = self._loaded.signatures["serving_default"](**tensors)
+        outputs = self._loaded.signatures[self.description.signature](**tensors)
         return {name: values.numpy() for name, values in outputs.items()}
 
     def tables(self) -> Tables:

@@ -19,12 +19,12 @@ def _field(number: int, payload: bytes) -> bytes:
     return bytes([number << 3 | 2, *length, size]) + payload
 
 
-def write_warm_up(family: Family[Any], folder: Path) -> None:
+def write_warm_up(family: Family[Any], signature: str, folder: Path) -> None:
     # The tumour is simulated, so that no patient's data is in an export.
-    facts = family.facts(simulate(tumours_per_class=1).take([0]), family.tables)
+    records = family.records(simulate(tumours_per_class=1).take([0]), family.tables, family.input_names)
     # Field numbers are those of PredictRequest, ModelSpec, PredictLog and PredictionLog in tensorflow_serving/apis.
-    request = _field(1, _field(3, b"serving_default"))
-    for name, values in facts.items():
+    request = _field(1, _field(3, signature.encode()))
+    for name, values in records.items():
         tensor = tf.make_tensor_proto(values, tf.string if values.dtype == object else None)
         request += _field(2, _field(1, name.encode()) + _field(2, tensor.SerializeToString()))
     with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:

@@ -19,12 +19,21 @@ LISTS = {"string": ("bytes_list", tf.string), "int32": ("int64_list", tf.int64),
 
 @dataclass(frozen=True)
 class Field:
-    """`packed` is a smaller type to store it as. TF Serving's REST interface takes no float16, so `dtype` never is."""
+    """One array of a batch.
+
+    Attributes:
+        dtype: string, int32 or float32, which are what TF Serving's REST interface takes.
+        shape: of the value for one tumour, or for one item of the group.
+        group: the kind of item, such as `variant`, where a tumour has any number of them.
+        packed: a smaller type to store it as.
+        optional: whether a record or a request may lack it. It is then zero or empty, and a group has no items.
+    """
 
     dtype: str
     shape: tuple[int, ...] = ()
     group: str | None = None
     packed: str | None = None
+    optional: bool = False
 
 
 Schema = Mapping[str, Field]
@@ -37,6 +46,13 @@ def groups(schema: Schema) -> list[str]:
 def signature(schema: Schema) -> dict[str, tf.TensorSpec]:
     fields = {**schema, **{f"{group}_count": Field("int32") for group in groups(schema)}}
     return {name: tf.TensorSpec((None, *field.shape), field.dtype, name) for name, field in fields.items()}
+
+
+def completed(batch: Batch, schema: Schema, tumours: tf.Tensor) -> Batch:
+    """The batch, with each field of the schema that it lacks filled in as absent."""
+    counts = {f"{group}_count": tf.zeros([tumours], tf.int32) for group in groups(schema)}
+    absent = {name: tf.zeros([0 if one.group else tumours, *one.shape], one.dtype) for name, one in schema.items()}
+    return counts | absent | batch
 
 
 def serialize(batch: Batch, schema: Schema) -> Iterator[bytes]:
@@ -66,7 +82,9 @@ def parse(records: tf.Tensor, schema: Schema) -> Batch:
         if field.packed:
             return tf.io.FixedLenFeature((), tf.string)
         dtype = LISTS[field.dtype][1]
-        return tf.io.RaggedFeature(dtype) if field.group else tf.io.FixedLenFeature(field.shape, dtype)
+        if field.group:
+            return tf.io.RaggedFeature(dtype)
+        return tf.io.FixedLenFeature(field.shape, dtype, tf.zeros(field.shape, dtype) if field.optional else None)
 
     parsed = tf.io.parse_example(records, {name: layout(field) for name, field in schema.items()})
     batch = {}

@@ -14,6 +14,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from tfcancer.backend import tf
+from tfcancer.cohort.tables import LOOKED_FOR, SAMPLE_DEFAULTS
 from tfcancer.errors import UserError
 from tfcancer.shards.schema import Batch, Field, Schema, serialize
 from tfcancer.storage.formats import Header, Tables, pack_tables, unpack_tables
@@ -106,7 +107,10 @@ def open_shards(folder: str | Path) -> Shards:
             _verified(folder, file) for file in (*manifest.shards, manifest.samples, manifest.tables)
         )
         rows = [json.loads(line) for line in _read(samples).splitlines()]
-        return Shards(files, manifest, pd.DataFrame(rows).fillna(np.nan), unpack_tables(_read(tables), tables))
+        # Format 1 had fewer columns. Its records lack only optional fields, and so need no change.
+        defaults = SAMPLE_DEFAULTS | dict.fromkeys(LOOKED_FOR.values(), False)
+        table = pd.DataFrame([row | {name: defaults[name] for name in defaults if name not in row} for row in rows])
+        return Shards(files, manifest, table.fillna(np.nan), unpack_tables(_read(tables), tables))
 
 
 @contextmanager

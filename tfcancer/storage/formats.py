@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from tfcancer import __version__
 from tfcancer.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 
 Tables = dict[str, NDArray[Any]]
 
@@ -24,7 +24,13 @@ class Header(BaseModel):
     family: str
 
     @classmethod
+    def upgraded(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields of any released format, as today's."""
+        return fields
+
+    @classmethod
     def parse(cls, text: bytes | str, source: object) -> Self:
+        """Read a header of any released format. `source` names it in an error."""
         try:
             fields = json.loads(text)
             if fields["format"] > FORMAT:
@@ -32,7 +38,7 @@ class Header(BaseModel):
                     f"{source} is in format {fields['format']}, and this release reads up to format {FORMAT}. "
                     "Upgrade tfcancer."
                 )
-            return cls.model_validate(fields)
+            return cls.model_validate(cls.upgraded(fields))
         except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError) as error:
             raise UserError(
                 f"{source} is damaged, or tfcancer did not write it. Restore it or make it again."

@@ -1,78 +1,177 @@
-"""Temperatures and thresholds for each kind of input, fitted on validation tumours."""
+"""Temperatures, thresholds and guards, fitted on tumours that the model scoring them was not trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
-from tfcancer.serving.description import CONFIDENCE_EDGES, Calibration
+from tfcancer.models.family import Kind
+from tfcancer.prediction.calls import LEAST_FAMILIARITY, agreement, group_matrix
+from tfcancer.serving.description import CONFIDENCE_EDGES, Calibration, ClassSummary, Guard, class_shares
 from tfcancer.shards.schema import Batch
 
-# How often confident calls must be right: on validation tumours as they are, and on their shifted copies.
-AIMS = (0.95, 0.93)
+
+@dataclass(frozen=True)
+class Aim:
+    """How often confident calls must be right, and how often a shortlist must hold the true type."""
+
+    right: float
+    covered: float
+
+
+# On tumours of studies that the model was trained on, on those of studies that it never saw, and on shifted copies.
+OWN_STUDIES, NEW_STUDIES, SHIFTED = Aim(0.95, 0.9), Aim(0.93, 0.8), Aim(0.93, 0.0)
 # A kind with fewer validation tumours than this borrows the temperature of all kinds, and is never called confident.
 FEWEST_TUMOURS = 20
-LOWEST_THRESHOLD, LOWEST_SINGLE_THRESHOLD = 0.5, 0.93
-NEVER = 2.0
+# A few new studies say more of their own types than of new laboratories, so they count only with this many tumours.
+FEWEST_FROM_NEW_STUDIES = 100
+LOWEST_THRESHOLD, NEVER = 0.5, 2.0
+# A type joins the shortlist from a probability within this range. The first is used where nothing can be fitted.
+SHORTLIST_RANGE = (0.02, 0.25)
+# The guard is fitted as if this share of users' tumours were of none of the classes.
+UNKNOWN_SHARE = 0.08
+# The check for mix-ups may cost this share of sound confident calls. Its limit stays within this range.
+FALSE_MIX_UPS, AGREEMENT_RANGE = 0.018, (0.1, 1.0)
 
 
-def calibrate(
-    copies: Sequence[Batch], kinds: Sequence[str], classes: int, judged_singly: Sequence[str] = ()
-) -> list[Calibration]:
-    """`copies` are the scored validation tumours and, where the family makes them, their shifted copies."""
-    scored = {name: np.concatenate([copy[name] for copy in copies]) for name in copies[0]}
-    scored["copy"] = np.repeat(np.arange(len(copies)), [len(copy["row"]) for copy in copies])
-    known = scored["label"] < classes
+@dataclass(frozen=True)
+class Calibrations:
+    kinds: list[Calibration]
+    guard: Guard
+    least_agreement: float
+
+
+def calibrate(scored: Batch, kinds: Sequence[Kind], classes: Sequence[ClassSummary]) -> Calibrations:
+    """Fit everything that turns a network's logits into calls.
+
+    Args:
+        scored: what the family read off its network for validation tumours, any of them in several copies. Beside that,
+            `row`, `label`, and the masks `unknown`, `new_study` and `shifted`.
+        kinds: the family's kinds of input.
+        classes: the model's classes.
+    """
+    guard, groups = _guard(scored, len(classes)), group_matrix(classes)[1]
+    top = log_softmax(scored["logits"], axis=1).max(1)
+    familiarity = expit(guard.log_odds(scored["known_logit"], top)) if "known_logit" in scored else np.ones_like(top)
+    known = (scored["label"] < len(classes)) & ~scored["unknown"]
     pooled = _temperature(scored["logits"][known], scored["label"][known])
-    calibrations = []
+    calibrations, agreements = [], []
     for number, kind in enumerate(kinds):
-        own = known & (scored["kind"] == number) & (scored.get("doubt", 0) == 0)
-        logits, labels, tumours = scored["logits"][own], scored["label"][own], len(np.unique(scored["row"][own]))
-        temperature = _temperature(logits, labels) if tumours >= FEWEST_TUMOURS else pooled
-        probabilities = softmax(logits / temperature, axis=1) if tumours else logits
-        right, top = probabilities.argmax(1) == labels, probabilities.max(1)
-        confidence = top * scored["familiarity"][own]
-        thresholds: list[float] = []
-        for copy, aim in enumerate(AIMS):
-            part = scored["copy"][own] == copy
-            if (distinct := len(np.unique(scored["row"][own][part]))) >= FEWEST_TUMOURS:
-                thresholds.append(_threshold(confidence[part], right[part], aim, part.sum() / distinct))
-        lowest = LOWEST_SINGLE_THRESHOLD if kind in judged_singly else LOWEST_THRESHOLD
-        calibrations.append(
-            Calibration(
-                kind=kind,
-                temperature=temperature,
-                threshold=max(lowest, *thresholds) if thresholds else NEVER,
-                tumours=tumours,
-                calls=np.histogram(top, CONFIDENCE_EDGES)[0].tolist(),
-                right=np.histogram(top[right], CONFIDENCE_EDGES)[0].tolist(),
-            )
-        )
-    return calibrations
+        rows = known & (scored["kind"] == number) & (scored.get("doubt", 0) == 0)
+        own = {name: values[rows] for name, values in (scored | {"familiarity": familiarity}).items()}
+        calibration, confident = _calibrate_kind(own, kind, groups, pooled)
+        calibrations.append(calibration)
+        if (
+            "source_logits" in own
+            and (sound := confident & ~own["shifted"] & (own["sources_used"][:, :2].all(1))).any()
+        ):
+            sources = softmax(own["source_logits"][sound] / calibration.temperature, axis=-1)
+            agreements += agreement(sources, own["sources_used"][sound], class_shares(classes)).tolist()
+    least = np.quantile(agreements, FALSE_MIX_UPS) if len(agreements) * FALSE_MIX_UPS >= 1 else 0
+    return Calibrations(calibrations, guard, float(np.clip(least, *AGREEMENT_RANGE)))
+
+
+def _calibrate_kind(
+    own: Batch, kind: Kind, groups: NDArray[Any], pooled: float
+) -> tuple[Calibration, NDArray[np.bool_]]:
+    """The calibration from one kind's tumours, and which of them it calls confident."""
+    labels, tumours = own["label"], len(np.unique(own["row"]))
+    temperature = _temperature(own["logits"], labels) if tumours >= FEWEST_TUMOURS else pooled
+    probabilities = softmax(own["logits"] / temperature, axis=1) if tumours else own["logits"]
+    by_group, top = probabilities @ groups, probabilities.max(1)
+    right, group_right = probabilities.argmax(1) == labels, by_group.argmax(1) == groups.argmax(1)[labels]
+    confidence, group_confidence = top * own["familiarity"], by_group.max(1) * own["familiarity"]
+    # The top type is always listed, so its probability sets no limit.
+    needed = np.where(right, 1, probabilities[np.arange(len(labels)), labels])
+
+    types, group_limits, shortlists = [], [], []
+    for part, aim in _parts(own):
+        copies = part.sum() / len(np.unique(own["row"][part]))
+        types.append(_threshold(confidence[part], right[part], aim.right, copies))
+        group_limits.append(_threshold(group_confidence[part], group_right[part], aim.right, copies))
+        shortlists += [np.quantile(needed[part], 1 - aim.covered)] if aim.covered else []
+    threshold = max(LOWEST_THRESHOLD, *types) if types else NEVER
+    shortlist = float(np.clip(min(shortlists, default=0), *SHORTLIST_RANGE))
+
+    # The track record counts each tumour once, as it was, and only where no warning would have gone with its call.
+    counted = ~own["shifted"] & (own["familiarity"] >= LEAST_FAMILIARITY)
+    counted[counted] = ~pd.Index(own["row"][counted]).duplicated()
+    calibration = Calibration(
+        kind=kind.name,
+        assay=kind.assay,
+        inputs=list(kind.inputs),
+        temperature=temperature,
+        threshold=threshold,
+        group_threshold=max(LOWEST_THRESHOLD, *group_limits) if group_limits else NEVER,
+        shortlist_threshold=shortlist,
+        shortlist_coverage=float(np.mean(needed[counted] >= shortlist)) if counted.sum() >= FEWEST_TUMOURS else None,
+        tumours=tumours,
+        calls=np.histogram(top[counted], CONFIDENCE_EDGES)[0].tolist(),
+        right=np.histogram(top[counted & right], CONFIDENCE_EDGES)[0].tolist(),
+    )
+    return calibration, confidence >= threshold
+
+
+def _parts(own: Batch) -> Iterator[tuple[NDArray[np.bool_], Aim]]:
+    """Each set of copies that has enough tumours to hold the calls to an aim."""
+    plain = ~own["shifted"]
+    for part, aim, fewest in (
+        (plain & ~own["new_study"], OWN_STUDIES, FEWEST_TUMOURS),
+        (plain & own["new_study"], NEW_STUDIES, FEWEST_FROM_NEW_STUDIES),
+        (own["shifted"], SHIFTED, FEWEST_TUMOURS),
+    ):
+        if len(np.unique(own["row"][part])) >= fewest:
+            yield part, aim
+
+
+def _guard(scored: Batch, classes: int) -> Guard:
+    """A logistic regression of whether a tumour is of a learned type. It needs some tumours that are not."""
+    rows = (scored["label"] <= classes) & ~scored["shifted"]
+    unknown = scored["unknown"][rows]
+    if "known_logit" not in scored or len(np.unique(scored["row"][rows][unknown])) < FEWEST_TUMOURS:
+        return Guard()
+    top = log_softmax(scored["logits"][rows], axis=1).max(1)
+    features = np.stack([scored["known_logit"][rows], top, np.ones_like(top)], 1).astype(float)
+    weights = np.where(unknown, UNKNOWN_SHARE / unknown.sum(), (1 - UNKNOWN_SHARE) / (~unknown).sum())
+
+    def loss(line: NDArray[Any]) -> float:
+        return float(-weights @ log_expit(np.where(unknown, -1, 1) * (features @ line)))
+
+    known, probability, intercept = minimize(loss, [0.5, 0, 0], bounds=[(0, 3), (0, 3), (None, None)]).x
+    return Guard(known_weight=known, probability_weight=probability, intercept=intercept)
 
 
 def _temperature(logits: NDArray[Any], labels: NDArray[Any]) -> float:
-    def loss(log_temperature: float) -> float:
-        surprise = -log_softmax(logits / np.exp(log_temperature), axis=1)[np.arange(len(labels)), labels].sum()
-        # The penalty keeps a few tumours that are all right from sharpening the probabilities without end.
-        return float(surprise + 4 * log_temperature**2)
+    # More tumours would not move the result, and would slow every step of the search.
+    step = len(labels) // 20_000 + 1
+    logits, labels = logits[::step], labels[::step]
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded").x))
+    def loss(log_temperature: float) -> float:
+        cross_entropy = -log_softmax(logits / np.exp(log_temperature), axis=1)[np.arange(len(labels)), labels].sum()
+        # The penalty keeps a few tumours that are all right from sharpening the probabilities without end.
+        return float(cross_entropy + 4 * log_temperature**2)
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-3}).x))
 
 
 def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, copies: float) -> float:
     """The lowest confidence above which calls are right as often as `aim`.
 
-    A few hundred tumours give a ragged count, so a logistic curve through them is counted in their place.
+    A few hundred tumours give a ragged count, so a logistic curve through them is counted in their place. It is fitted
+    where thresholds can lie, since the many hopeless calls below would bend it.
     """
-    odds = logit(np.clip(confidence, 0.02, 0.995))
+    near = confidence >= LOWEST_THRESHOLD - 0.1
+    confidence, right = confidence[near], right[near]
+    odds = logit(np.clip(confidence, 0.02, 0.995).astype(float))
 
     def loss(line: NDArray[Any]) -> float:
-        surprise = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / copies
-        return float(surprise + (line[0] - 1) ** 2 + line[1] ** 2)
+        cross_entropy = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / copies
+        return float(cross_entropy + (line[0] - 1) ** 2 + line[1] ** 2)
 
     slope, intercept = minimize(loss, [1, 0]).x
     order = np.argsort(-confidence)

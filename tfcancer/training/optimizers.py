@@ -39,7 +39,7 @@ def schedule(settings: Settings, steps: int) -> Any:
 
 
 def optimizer_for(network: keras.Model, settings: Settings, steps: int) -> keras.optimizers.Optimizer:
-    kernels = [weight for weight in network.trainable_variables if weight.name == "kernel"]
+    kernels = [weight for weight in network.trainable_variables if weight.name.endswith("kernel")]
     if settings.optimizer == "sgd":
         optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=0.9)
         # Caffe's weight decay, which DeepCNA used, is a gradient and so gathers momentum. Keras' does not.

@@ -6,7 +6,6 @@ from typing import Any
 from tfcancer.backend import keras, tf
 from tfcancer.models.family import Family
 from tfcancer.models.random import RandomGenerator
-from tfcancer.shards.pipeline import Source
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards
 from tfcancer.training.plan import Plan
@@ -14,7 +13,7 @@ from tfcancer.training.plan import Plan
 
 @dataclass(frozen=True)
 class Parts:
-    """Each dataset is one pass of (inputs, label) batches. `family.loss` and `family.read` interpret the outputs."""
+    """Each dataset is one pass of (inputs, label) batches. `network` gives each class's logit."""
 
     family: Family[Any]
     network: keras.Model
@@ -23,11 +22,17 @@ class Parts:
 
 
 def network_and_data(shards: Shards, plan: Plan) -> Parts:
-    """The untrained network and the batches that `train_model` would start from."""
+    """The untrained network and the batches that `train_model` would start from.
+
+    Args:
+        shards: what `prepare` or `open_shards` returned.
+        plan: the family, its settings and the split.
+    """
     split = plan.split(shards.samples)
-    source = Source(shards.files, shards.manifest.fields, split.training, split.labels)
-    family = plan.family(plan.settings, plan.tables(shards, source, split.classes), split.classes)
-    source = replace(source, length=family.length)
+    family = plan.family(plan.settings, plan.tables(shards, split, split.training), split.classes)
+    # A plain cross-entropy has no place for coarse labels or for OTHER.
+    plain = (split.labels >= 0) & (split.labels < len(split.classes))
+    source = replace(plan.source(shards, split, split.training & plain), length=family.length)
 
     def pair(batch: Batch, random: RandomGenerator | None = None) -> tuple[Batch, tf.Tensor]:
         fed = family.feed(batch | (family.encoder.encode(batch) if family.encoder else {}), random)
@@ -39,5 +44,5 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
     training = tf.data.Dataset.zip(shuffled, seeds.batch(2)).map(
         lambda batch, key: pair(batch, RandomGenerator(key, "training"))
     )
-    validation = replace(source, wanted=split.validation).batches(size).map(pair)
-    return Parts(family, family.network, training.prefetch(2), validation.prefetch(2))
+    validation = replace(source, wanted=split.validation & plain).batches(size).map(pair)
+    return Parts(family, family.classifier(), training.prefetch(2), validation.prefetch(2))

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
+from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.models import family_named
-from tfcancer.models.family import Family
+from tfcancer.models.family import Family, TrainingSet
 from tfcancer.models.settings import Settings
 from tfcancer.serving.saved import SavedModel
 from tfcancer.shards.pipeline import Source
@@ -59,19 +60,27 @@ class Plan:
         return settings.changed(self.overrides)
 
     def split(self, samples: pd.DataFrame) -> Split:
-        share, with_other = self.settings.validation_share, self.family.learns_other
-        return split(samples, self.label, self.classes, self.test_folds, share, self.seed, with_other)
+        share, open_set = self.settings.validation_share, self.family.open_set
+        return split(samples, self.label, self.classes, self.test_folds, share, self.seed, open_set)
 
-    def tables(self, shards: Shards, training: Source, classes: Sequence[str]) -> Tables:
-        """The shards' tables with what the family learns from the training tumours, or else the parent's."""
-        if self.start_from is None:
-            return shards.tables | self.family.learn(self.settings, training.batches(1024).prefetch(1), classes)
-        tables = self.start_from.tables()
-        if not all(np.array_equal(tables.get(name, ()), table) for name, table in shards.tables.items()):
+    def source(self, shards: Shards, parts: Split, wanted: NDArray[np.bool_]) -> Source:
+        """These rows of the shards, with the fields of today's records."""
+        schema = self.family.schema(shards.tables)
+        if any(name not in shards.manifest.fields and not one.optional for name, one in schema.items()):
+            raise UserError(f"These shards are for {shards.manifest.family}. Prepare others for {self.family_name}.")
+        return Source(shards.files, schema, wanted, parts.labels)
+
+    def tables(self, shards: Shards, parts: Split, training: NDArray[np.bool_]) -> Tables:
+        """The shards' tables, or the parent's, with what the family learns from the `training` rows."""
+        inherited = self.start_from.tables() if self.start_from else {}
+        if self.start_from and not all(
+            np.array_equal(inherited.get(name, ()), one) for name, one in shards.tables.items()
+        ):
             raise UserError(
                 f"These shards have other genes or maps than {self.start_from.folder}. Train from the files."
             )
-        return tables
+        tumours = TrainingSet(self.source(shards, parts, training), shards.samples, parts.classes, parts.label_sets)
+        return shards.tables | self.family.learn(self.settings, tumours, inherited)
 
 
 def _read_config(path: Path) -> dict[str, Any]:

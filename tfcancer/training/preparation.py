@@ -46,6 +46,6 @@ def prepare(
     # Files are often sorted by type. Mixing them here lets a small buffer shuffle well.
     order = np.random.default_rng(0).permutation(len(cohort)).astype(np.int32)
     parts = np.array_split(order, min(len(order), max(FEWEST_SHARDS, ceil(len(order) / TUMOURS_PER_SHARD))))
-    batches = (family.facts(cohort.take(rows), tables) | {"row": rows} for rows in with_progress(parts, "Preparing"))
+    batches = (family.records(cohort.take(rows), tables) | {"row": rows} for rows in with_progress(parts, "Preparing"))
     settings = {"hic": [source.name for source in hic]}
     return write_shards(str(out), batches, family.schema(tables), cohort.samples, tables, model, settings, overwrite)

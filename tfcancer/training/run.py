@@ -10,19 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
-from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
-from tfcancer.models import family_named
-from tfcancer.models.family import Family
-from tfcancer.models.random import Purpose
+from tfcancer.models.settings import Settings
 from tfcancer.serving.export import export
 from tfcancer.serving.patients import record_patients
-from tfcancer.shards.pipeline import Source
+from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards, storage_errors
-from tfcancer.storage.formats import Tables
 from tfcancer.storage.staging import staged
 from tfcancer.training.board import Board
 from tfcancer.training.calibration import calibrate
@@ -30,14 +27,17 @@ from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.devices import Devices, devices, precision
 from tfcancer.training.folder import RunFolder, claimed
 from tfcancer.training.loop import fit
-from tfcancer.training.outcome import describe, report_held_out
+from tfcancer.training.outcome import describe, report_held_out, report_unknown_types, summarise_classes
 from tfcancer.training.plan import Plan
 from tfcancer.training.preparation import prepare
-from tfcancer.training.splits import Split
-from tfcancer.training.streams import Scorer, encoded
+from tfcancer.training.splits import Fold, Split, calibration_folds
+from tfcancer.training.streams import Fitted, encoded
 from tfcancer.training.transfer import inherit_weights
 
 log = logging.getLogger(__name__)
+
+# How many augmented copies of each validation tumour are scored. Cross-fitting has many more tumours, and needs fewer.
+CALIBRATION_COPIES, CROSS_FITTING_COPIES = 10, 4
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,32 @@ def train_model(
     genes: pd.DataFrame | None = None,
     restart: bool = False,
 ) -> Trained | None:
-    """Train, calibrate and export the next version under `out`. Workers other than the chief return None."""
+    """Train, calibrate and export a model.
+
+    Args:
+        data: a cohort with labels, or its shards.
+        out: the model's folder. The export becomes its next version.
+        plan: the family, its settings and the split. Without one, `fusion` at its default preset.
+        hic: contact maps for DeepCNA.
+        genes: DeepCNA's genes, in place of the packaged ones.
+        restart: whether to discard an unfinished run in `out`, which is otherwise resumed.
+
+    Returns:
+        The result, or None on a worker other than the chief.
+    """
     plan, where = plan or Plan(), devices()
     plan.split(data.samples)
     with claimed(Path(out), where.worker, restart) as folder, storage_errors(out):
         if isinstance(data, Cohort):
-            inherited = plan.start_from.tables() if plan.start_from else None
+            inherited = plan.start_from.tables() if plan.start_from and plan.family.takes_maps else None
             records = folder.scratch / "records"
             data = prepare(data, plan.family_name, records, hic=hic, genes=genes, tables=inherited)
-        elif family_named(data.manifest.family).needs != plan.family.needs:
-            raise UserError(f"These shards are for {data.manifest.family}. Prepare others for {plan.family_name}.")
         trained: Trained | None = _Run(data, plan, plan.split(data.samples), where, folder).carry_out()
         return trained
+
+
+def _joined(parts: Sequence[Batch]) -> Batch:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 @dataclass
@@ -86,57 +100,75 @@ class _Run:
         plan, split, settings, samples = self.plan, self.split, self.plan.settings, self.shards.samples
         counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]
         log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", len(split.classes), *counts)
-        source = Source(self.shards.files, self.shards.manifest.fields, split.developing | split.test, split.labels)
-        tables = plan.tables(self.shards, replace(source, wanted=split.training), split.classes)
-        # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
-        with precision("float32"):
-            final = plan.family(settings, tables, split.classes)
-        source = encoded(final, source, self.folder.scratch)
-        validation = replace(source, wanted=split.validation)
-
-        scorer = self._fit(final, tables, replace(source, wanted=split.training), validation, "train")
-        purposes: tuple[Purpose | None, ...] = ("plain", "shifted") if final.calibration_copies else (None,)
-        copies = [scorer(scorer.batches(validation, purpose, final.calibration_copies)) for purpose in purposes]
-        calibration = calibrate(copies, final.kinds, len(split.classes), final.kinds_judged_singly)
-        # Validation tumours are scored now, because a refit trains on them.
-        part, scored = "validation", scorer(scorer.batches(validation))
-        if settings.refit:
+        folds = calibration_folds(split, samples, settings.calibration_folds, plan.seed, plan.family.open_set)
+        if len(folds) == 1:
+            final = self._fit(settings, split.training, split.validation, "train")
+            final.learn_afterwards()
+            copies, scored = final.score_copies(folds[0], CALIBRATION_COPIES), final.score(split.validation)
+        else:
+            copies = _joined([self._cross_fit(fold, number) for number, fold in enumerate(folds, 1)])
+            first = ~pd.Index(copies["row"]).duplicated() & ~copies["unknown"]
+            scored = {name: values[first] for name, values in copies.items()}
+        if settings.refit or len(folds) > 1:
             log.info("Training afresh, with the validation tumours too.")
-            scorer = self._fit(final, tables, replace(source, wanted=split.developing), None, "refit")
+            final = self._fit(settings, split.developing, None, "refit")
+            final.learn_afterwards()
         if not self.where.is_chief:
             return None
 
-        if split.test.any():
-            part, scored = "test", scorer(scorer.batches(replace(source, wanted=split.test)))
+        classes = summarise_classes(plan, split, samples)
+        description = describe(plan, final.family, classes, samples, calibrate(copies, plan.family.kinds, classes))
+        report_unknown_types(copies, description)
+        part, scored = ("test", final.score(split.test)) if split.test.any() else ("validation", scored)
         with self._board("train") as board:
-            held_out = report_held_out(scored, calibration, samples, split.classes, part, board)
+            held_out = report_held_out(scored, description, samples, part, board)
         with staged(self.folder.export) as draft:
-            export(final, describe(plan, split, samples, tables, calibration), draft)
+            export(final.family, description, draft)
             parent = plan.start_from.folder if plan.start_from else None
             record_patients(draft, self.folder.export, samples[split.developing], parent)
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
-        return Trained(self.folder.export, final.network, held_out)
+        return Trained(self.folder.export, final.family.network, held_out)
+
+    def _cross_fit(self, fold: Fold, number: int) -> Batch:
+        """Train one network without the fold, and score the fold with it. The scores are kept for a resumed run."""
+        kept = Checkpoint(self.folder.checkpoints / f"fold-{number}-scores.npz", self._identity())
+        if not kept.path.exists():
+            log.info("Calibration fold %d: %d tumours held out.", number, fold.validation.sum())
+            watched = fold.validation & ~fold.unknown
+            fitted = self._fit(self.plan.settings.for_cross_fitting(), fold.training, watched, f"fold-{number}")
+            scored = fitted.score_copies(fold, CROSS_FITTING_COPIES)
+            if not self.where.is_chief:
+                return scored
+            kept.save(1, [np.array(list(scored)), *scored.values()])
+        names, *values = kept.load()[1]
+        return dict(zip(names.tolist(), values, strict=True))
 
     def _fit(
-        self, final: Family[Any], tables: Tables, training: Source, validation: Source | None, stage: str
-    ) -> Scorer:
-        """Train a copy of `final` on the devices, and give `final` its weights."""
-        plan = self.plan
+        self, settings: Settings, training: NDArray[np.bool_], validation: NDArray[np.bool_] | None, stage: str
+    ) -> Fitted:
+        """Learn the tables and train a network on the devices, and give its weights to one that can be exported."""
+        plan, split = self.plan, self.split
+        tables = plan.tables(self.shards, split, training)
+        # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
+        with precision("float32"):
+            final = plan.family.for_export(settings, tables, split.classes)
+        source = encoded(
+            final, plan.source(self.shards, split, split.developing | split.test), self.folder.scratch / "encoded"
+        )
+
         keras.utils.set_random_seed(plan.seed)
-        with self.where.strategy.scope(), precision(plan.settings.precision):
-            family = plan.family(plan.settings, tables, final.classes)
+        with self.where.strategy.scope(), precision(settings.precision):
+            family = plan.family(settings, tables, split.classes)
         if plan.start_from:
             inherit_weights(family, plan.start_from)
         checkpoint = Checkpoint(self.folder.checkpoints / f"{stage}.npz", self._identity())
+        watched = None if validation is None else replace(source, wanted=validation)
         with self._board(stage) as board:
             board.json("settings", json.dumps(checkpoint.run, indent=1))
-            fit(family, training, validation, self.where, checkpoint, board, plan.seed)
+            fit(family, replace(source, wanted=training), watched, self.where, checkpoint, board, plan.seed)
         for exported, weight in zip(final.network.weights, family.network.weights, strict=True):
-            exported.assign(weight.numpy())
-        scorer, weights = Scorer(final), plan.settings.weights_of(final.classes, training.labels[training.wanted])
-        if self.where.is_chief:
-            final.tables = final.tables | final.learn_afterwards(lambda why: scorer.batches(training, why), weights)
-        return scorer
+            exported.assign(weight.numpy().astype(exported.dtype))
+        return Fitted(final, replace(source, wanted=training))
 
     def _board(self, stage: str) -> Board:
         return Board(self.folder.logs / stage if self.where.is_chief else None)

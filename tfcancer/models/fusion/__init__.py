@@ -1,24 +1,26 @@
-"""Fusion: one model for any subset of mutations, copy number, spectrum, sex and age, from any assay."""
+"""Fusion: one model for any subset of a tumour's inputs, from any assay."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
-from tfcancer.models.family import Encoder, Family
-from tfcancer.models.fusion.encoding import Encode, encoded_schema
-from tfcancer.models.fusion.facts import SCHEMA, fusion_facts
+from tfcancer.models.family import TRAINING_ONLY, Encoder, Family, TrainingSet
 from tfcancer.models.fusion.forest import blended, grow_forests, require_xgboost
-from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, fusion_network
+from tfcancer.models.fusion.inputs import INPUTS, with_fields
+from tfcancer.models.fusion.inputs.base import Detail, Measurement
+from tfcancer.models.fusion.kinds import KINDS, Scope, kind_of
+from tfcancer.models.fusion.neighbours import cluster_tables, similar_types
+from tfcancer.models.fusion.network import fusion_network
+from tfcancer.models.fusion.priors import classes_recorded, study_priors
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.shifts import Shifts, partly_hidden, with_counting_noise
-from tfcancer.models.fusion.tallies import KNOWN_PANEL, NOTHING, SMALL_PANEL, Tallies
-from tfcancer.models.fusion.tumours import Tumours, as_float
-from tfcancer.models.fusion.vocabulary import learn_tables
+from tfcancer.models.fusion.tensors import as_float, as_int
+from tfcancer.models.fusion.territory import territory
+from tfcancer.models.fusion.views import SOURCE_VIEWS, view_weights, views_of
 from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
 from tfcancer.shards.schema import Batch, Schema, signature
@@ -33,121 +35,195 @@ DEFAULT = FusionSettings(
     class_weights="tempered",
     precision="float32",
 )
-READINGS = ("exome or genome", "panel", "unnamed panel or quiet exome", "small panel")
-# A panel is small if it covers less than this share of the hits in the top genes. It differs only in its calibration.
-SMALL_PANEL_REACH = 0.6
-# What `feed` gives to `loss` and `read` alone.
-BESIDE_THE_NETWORK = ("reading", "has_profile", "contaminated", "available")
+# The values of the export's output `doubt`. `prediction.calls` has their words.
+NO_EVIDENCE, CONTAMINATED, LOOKS_NORMAL = 1, 2, 3
+QUALITY_FLAG_WEIGHT = 3.0
+# Added to a logit, this takes its class out of a softmax.
+RULED_OUT = -1e4
 
 
 class Fusion(Family[FusionSettings]):
+    """Args: as for `Family`, and `storage`: the type of the large kernels."""
+
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": DEFAULT,
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
-        "shipped": DEFAULT.changed({"members": 2, "boosting_rounds": 140, "refit": True, "validation_share": 0.15}),
+        "shipped": DEFAULT.changed({"members": 4, "calibration_folds": 3, "batch_size": 256}),
     }
     fine_tuning: ClassVar[Mapping[str, Any]] = {
         "epochs": 20,
         "batch_size": 32,
         "learning_rate": 3e-4,
         "refit": False,
+        "calibration_folds": 1,
         "boosting_rounds": 0,
     }
-    needs = "mutations, copy number or spectrum"
-    client_tables = ("driver_symbols", "focal_symbols", "burden_classes", "burden_quantiles")
-    # In the order of 2 * reading + has_profile.
-    kinds = (
-        "nothing usable",
-        "copy number",
-        *(f"{name}{more}" for name in READINGS for more in ("", " with copy number")),
-    )
-    doubts = (
-        "too little evidence: no coding mutation and no usable copy number",
-        "many calls look like germline variants or artefacts",
-    )
-    # How sure a panel's calls are turns on its genes, so an average over some panels promises nothing of another.
-    kinds_judged_singly = READINGS[1:]
-    calibration_copies = 10
-    learns_other = True
+    needs = "mutations, copy number, rearrangement or spectrum"
+    kinds = KINDS
+    client_tables = tuple(name for one in INPUTS for name in one.client_tables)
+    open_set = True
     prediction_batch = 1024
-    batches_fed_together = 8
 
-    def __init__(self, settings: FusionSettings, tables: Tables, classes: Sequence[str]) -> None:
+    def __init__(
+        self, settings: FusionSettings, tables: Tables, classes: Sequence[str], storage: str = "float32"
+    ) -> None:
         super().__init__(settings, tables, classes)
-        schema = encoded_schema(tables)
-        self.encoder = Encoder(schema, Encode(tables))
-        self._shifts, self._tallies = Shifts(tables, settings), Tallies(tables)
+        self.inputs = [one(tables, settings) for one in INPUTS if one.name in tables["inputs"]]
+        # In order of name, as the head's layers take them.
+        self._measurements = sorted((one for one in self.inputs if isinstance(one, Measurement)), key=lambda x: x.name)
+        self._details = [one for one in self.inputs if isinstance(one, Detail)]
+        schema = {name: field for one in self.inputs for name, field in one.encoded_fields.items()}
+        self.encoder = Encoder(schema, self._encode)
         nobody = {name: tf.zeros((0, *spec.shape[1:]), spec.dtype) for name, spec in signature(schema).items()}
-        widths = {name: values.shape[1] for name, values in self.feed(nobody).items() if name not in BESIDE_THE_NETWORK}
-        self.network = fusion_network(widths, tables, len(classes) + 1, settings)
+        shapes = {
+            name: values.shape[1:] for name, values in self.feed(nobody).items() if "." in name or name == "views"
+        }
+        self.network = fusion_network(self.inputs, shapes, len(classes) + 1, settings, storage)
+
+    @classmethod
+    def for_export(cls, settings: FusionSettings, tables: Tables, classes: Sequence[str]) -> Self:
+        return cls(settings, tables, classes, "float16")
+
+    @property
+    def input_names(self) -> list[str]:
+        return [one.name for one in self.inputs]
 
     @classmethod
     def schema(cls, tables: Tables) -> Schema:
-        return SCHEMA
+        return {name: field for one in with_fields(tables.get("inputs", ())) for name, field in one.fields.items()}
 
     @classmethod
-    def usable(cls, cohort: Cohort) -> NDArray[np.bool_]:
-        has_spectrum = cohort.samples["sample"].isin(cohort.spectra.index).to_numpy()
-        return np.asarray((cohort.mutation_counts + cohort.segment_counts > 0) | has_spectrum)
+    def usable(cls, cohort: Cohort, inputs: Sequence[str] = ()) -> NDArray[np.bool_]:
+        alterations = [one for one in with_fields(inputs) if not issubclass(one, Detail)]
+        return np.asarray(np.any([one.found_in(cohort) for one in alterations], axis=0))
 
     @classmethod
-    def facts(cls, cohort: Cohort, tables: Tables) -> Batch:
-        return fusion_facts(cohort)
+    def records(cls, cohort: Cohort, tables: Tables, inputs: Sequence[str] = ()) -> Batch:
+        return {name: values for one in with_fields(inputs) for name, values in one.records(cohort).items()}
 
     @classmethod
-    def learn(cls, settings: FusionSettings, training: Iterable[Batch], classes: Sequence[str]) -> Tables:
+    def learn(cls, settings: FusionSettings, training: TrainingSet, inherited: Tables) -> Tables:
         if settings.boosting_rounds:
             require_xgboost()
-        return learn_tables(settings, training, classes)
+        tables = {"inputs": np.array([], str)} | (inherited or territory())
+        for one in INPUTS:
+            if one.name not in tables["inputs"] and (learned := one.learn(training, tables, settings)) is not None:
+                tables |= learned | {"inputs": np.append(tables["inputs"], one.name)}
+            if issubclass(one, Detail):
+                simulated = np.isin([*training.classes, ""], one.simulated_for())
+                tables[f"{TRAINING_ONLY}{one.name}_classes"] = (
+                    classes_recorded(training, one.known(training.samples)) | simulated
+                )
+        tables[f"{TRAINING_ONLY}pools"], tables[f"{TRAINING_ONLY}pool_priors"] = study_priors(training)
+        tables[f"{TRAINING_ONLY}label_sets"] = training.label_sets
+        tables[f"{TRAINING_ONLY}classes"] = np.array(training.classes)
+        return tables
 
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
-        if not self.settings.boosting_rounds:
-            return {}
-        batches = (fed | self.run(fed)["features"] for fed in chain(copy("training"), copy("plain")))
-        return grow_forests(batches, class_weights, self.settings.boosting_rounds)
+        embedded = tf.function(lambda fed: self.run(fed)["embedding"], reduce_retracing=True, autograph=False)
+        embeddings, labels = zip(*((embedded(fed), fed["label"]) for fed in copy("plain")), strict=True)
+        tables = cluster_tables(np.concatenate(embeddings), np.concatenate(labels), len(self.classes))
+        if self.settings.boosting_rounds:
+            batches = chain(copy("training"), copy("plain"))
+            tables |= grow_forests(batches, self._measurements, class_weights, self.settings.boosting_rounds)
+        return tables
+
+    def _encode(self, records: Batch) -> Batch:
+        encoded: Batch = {}
+        for one in self.inputs:
+            encoded |= one.encode(records, encoded)
+        return encoded
 
     def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
-        tumours = Tumours.of(batch)
+        tumours: Batch = dict(batch)
+        fed: Batch = {}
+        for one in self.inputs:
+            one.unpack(tumours)
+            if random is not None:
+                one.augment(tumours, random)
+            fed |= one.features(tumours, random)
+        present = as_float(tf.stack([fed[f"has_{one.name}"] for one in self._measurements], 1))
+        if random is not None and random.purpose != "training":
+            # Calibration needs every kind of input, so some copies of a tumour have inputs hidden.
+            rates = [one.hidden_in_calibration for one in self._measurements]
+            shown = present * as_float(~random.chance(rates, tf.shape(present)[0], len(rates)))
+            present = tf.where(tf.reduce_any(shown > 0, 1, keepdims=True), shown, present)
+        fed["views"] = views_of(present, [one.source for one in self._measurements], random)
         if random is not None:
-            self._shifts(tumours, batch["label"], random)
-        fed = self._tallies(tumours, batch["row"] if random else None)
-        has_mutations, has_profile = fed["reading"] != NOTHING, tumours.has_profile
-        fed |= {"covered": tumours.covered, "bins": tumours.bins, "focal": tumours.focal}
-        fed |= {"share": tumours.share[:, None], "age": tumours.age[:, None], "sex": tf.one_hot(tumours.sex - 1, 2)}
-        fed |= {"has_profile": has_profile, "contaminated": tumours.contaminated}
-        fed["available"] = as_float(tf.stack([has_mutations & has_profile, has_mutations, has_profile], 1))
-        if random is None:
-            return fed
-        return with_counting_noise(fed, random) if random.purpose == "training" else partly_hidden(fed, random)
+            priors = tf.gather(self._training("pool_priors"), tf.gather(self._training("pools"), batch["row"]))
+            fed["study_prior"] = self.settings.study_priors * priors
+        return fed
+
+    def classifier(self) -> keras.Model:
+        outputs = self.network.output
+        genome = keras.ops.mean(outputs["logits"][:, :, 0], 1)
+        logits = sum((outputs[one.name] for one in self._details), genome)
+        return keras.Model(self.network.input, logits[:, :-1], name="fusion_classifier")
+
+    def _training(self, name: str) -> NDArray[Any]:
+        return self.tables[f"{TRAINING_ONLY}{name}"]
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
-        available = fed["available"]
-        logits = outputs["genome"] + (outputs["sex"] + outputs["age"])[:, None, None]
-        smoothing, outcomes = self.settings.label_smoothing, len(self.classes) + 1
-        truth = tf.one_hot(fed["label"], outcomes) * (1 - smoothing) + smoothing / outcomes
-        surprise = -tf.reduce_sum(truth[:, None, None] * tf.nn.log_softmax(logits), -1)
-        screening = keras.ops.binary_crossentropy(
-            tf.broadcast_to(fed["contaminated"][:, None], tf.shape(outputs["contaminated"])),
-            outputs["contaminated"],
-            True,
-        )
-        return tf.reduce_mean(tf.reduce_sum(surprise * available[:, None], 2) + 3 * screening * available[:, 1:2], 1)
+        allowed, weights = tf.gather(self._training("label_sets"), fed["label"]), view_weights(fed["views"])
+        logits = outputs["logits"] + (fed["study_prior"][:, None, None] if "study_prior" in fed else 0.0)
+        log_p, smoothing = tf.nn.log_softmax(logits), self.settings.label_smoothing
+        cross_entropy = (1 - smoothing) * _cross_entropy(log_p, allowed[:, None, None])
+        cross_entropy -= smoothing * tf.reduce_mean(log_p, -1)
+        loss = tf.reduce_sum(tf.reduce_mean(cross_entropy, 1) * weights, 1)
+
+        # The details learn what they add to the genome's answer, and cannot change that answer. A class that was never
+        # seen with a detail takes no part, or merely giving an age would count against it.
+        with_details = tf.stop_gradient(tf.reduce_mean(logits[:, :, 0], 1))
+        for one in self._details:
+            unseen = fed[f"has_{one.name}"][:, None] & ~self._training(f"{one.name}_classes") & ~allowed
+            with_details += outputs[one.name] * self._training(f"{one.name}_classes") + RULED_OUT * as_float(unseen)
+        loss += _cross_entropy(tf.nn.log_softmax(with_details), allowed)
+        if "contaminated" in outputs:
+            flagged = keras.ops.binary_crossentropy(fed["contaminated"], as_float(outputs["contaminated"][:, 0]), True)
+            loss += QUALITY_FLAG_WEIGHT * flagged * as_float(fed["has_mutations"])
+        return loss
 
     def read(self, outputs: Any, fed: Batch) -> Batch:
-        has_mutations, has_profile = fed["reading"] != NOTHING, fed["has_profile"]
-        view = tf.where(has_profile, tf.where(has_mutations, BOTH, PROFILE_ALONE), MUTATIONS_ALONE)
-        genome = tf.gather(tf.reduce_mean(outputs["genome"], 1), view, batch_dims=1)
+        by_view, views = tf.reduce_mean(outputs["logits"], 1), fed["views"]
+        nobody = tf.zeros_like(views[:, 0, 0], tf.bool)
+        used = {one.name: nobody for one in INPUTS} | {one.name: fed[f"has_{one.name}"] for one in self._details}
+        used |= {one.name: views[:, 0, place] > 0 for place, one in enumerate(self._measurements)}
+        used["protein_changes"] = used["mutations"] & fed.get("has_protein_changes", nobody)
+
+        genome = by_view[:, 0]
         if self.settings.boosting_rounds:
-            genome = blended(genome, view, outputs["features"], self.tables, self.settings.forest_share)
-        without_sex = genome + outputs["age"]
-        logits = without_sex + outputs["sex"]
-        contaminated = (tf.reduce_mean(outputs["contaminated"], 1) > 0) & has_mutations
-        bare = (fed["calls"][:, 0] == 0) & ~has_profile
-        is_small = (fed["reading"] == KNOWN_PANEL) & (outputs["features"]["reach"] < SMALL_PANEL_REACH)
-        return {
+            genome = blended(genome, fed, self._measurements, self.tables, self.settings.forest_share)
+        without_sex = sum((outputs[one.name] for one in self._details if one.name != "sex"), genome)
+        logits = without_sex + outputs.get("sex", 0.0)
+
+        scope = tf.where(used["spectrum"] | used["density"], Scope.SPECTRUM_ONLY.value, Scope.NOTHING.value)
+        scope = tf.where(used["mutations"], fed.get("scope", scope), scope)
+        scope = tf.where(used["density"] & fed.get("has_regions", nobody), Scope.GENOME.value, scope)
+        answer = {
             "logits": logits[:, :-1],
             "logits_without_sex": without_sex[:, :-1],
-            "familiarity": 1 - tf.nn.softmax(logits)[:, -1],
-            "kind": 2 * tf.where(is_small, SMALL_PANEL, fed["reading"]) + tf.cast(has_profile, tf.int32),
-            "doubt": tf.where(bare, 1, tf.where(contaminated, 2, 0)),
+            "source_logits": by_view[:, SOURCE_VIEWS, :-1],
+            "sources_used": as_int(tf.reduce_any(views[:, SOURCE_VIEWS] > 0, 2)),
+            "inputs_used": as_int(tf.stack([used[name] for name in self.input_names], 1)),
+            "known_logit": tf.reduce_logsumexp(logits[:, :-1], 1) - logits[:, -1],
+            "kind": kind_of(scope, used["gene_calls"], used["segments"]),
+            "doubt": self._doubt(outputs, fed, used),
+            "embedding": outputs["embedding"],
         }
+        if "cluster_classes" in self.tables:
+            answer["similar"] = similar_types(outputs["embedding"], self.tables, len(self.classes))
+        return answer | {name: fed[name] for one in self.inputs for name in one.outputs}
+
+    def _doubt(self, outputs: Any, fed: Batch, used: Batch) -> tf.Tensor:
+        def any_input(trait: str) -> tf.Tensor:
+            return tf.reduce_any([used[one.name] & fed[f"{one.name}_{trait}"] for one in self._measurements], 0)
+
+        doubt = tf.where(any_input("abnormal"), 0, tf.where(any_input("measured"), LOOKS_NORMAL, NO_EVIDENCE))
+        if "contaminated" in outputs:
+            doubt = tf.where((outputs["contaminated"][:, 0] > 0) & used["mutations"], CONTAMINATED, doubt)
+        return doubt
+
+
+def _cross_entropy(log_probabilities: Any, allowed: Any) -> tf.Tensor:
+    """Minus the log of the probability that the allowed classes have together."""
+    return -tf.reduce_logsumexp(log_probabilities + RULED_OUT * as_float(~allowed), -1)

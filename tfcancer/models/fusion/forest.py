@@ -4,7 +4,7 @@ XGBoost grows them, and only in training: an export holds plain arrays. Every tr
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import tf
 from tfcancer.errors import UserError
-from tfcancer.models.fusion.network import BOTH, MUTATIONS_ALONE, PROFILE_ALONE, VIEWS
+from tfcancer.models.fusion.inputs.base import Measurement
+from tfcancer.models.fusion.network import blocks_of
+from tfcancer.models.fusion.views import COPY_NUMBER, MUTATIONS, REARRANGEMENTS, SOURCE_VIEWS, SOURCES
 from tfcancer.shards.schema import Batch
 from tfcancer.storage.formats import Tables
 
@@ -27,10 +29,10 @@ PARAMETERS = {
     "subsample": 0.7,
     "min_child_weight": 2,
 }
-INPUTS = {MUTATIONS_ALONE: ("genes", "mutations"), PROFILE_ALONE: ("bins", "focal", "profile")}
-INPUTS[BOTH] = INPUTS[MUTATIONS_ALONE] + INPUTS[PROFILE_ALONE]
+# A forest is grown for each of these sets of sources, and answers for the tumours that have just those.
+FORESTS = ((MUTATIONS, COPY_NUMBER), (MUTATIONS,), (COPY_NUMBER,))
 # A column is offered to the trees if it is clearly set in this many rows.
-FEWEST_ROWS = 30
+CLEARLY_SET, FEWEST_ROWS = 0.3, 30
 MOST_ROWS = 40_000
 # Thresholds are values that occur in the data. Lowered a little, no rounding error can decide a split.
 MARGIN = 1e-4
@@ -44,25 +46,43 @@ def require_xgboost() -> Any:
     return xgboost
 
 
-def grow_forests(batches: Iterable[Batch], class_weights: NDArray[Any], rounds: int) -> Tables:
-    """A forest for each view that any tumour is available in."""
+def grow_forests(
+    batches: Iterable[Batch], inputs: Sequence[Measurement], class_weights: NDArray[Any], rounds: int
+) -> Tables:
+    """Each of FORESTS that any of these fed tumours has the sources for."""
     xgboost, parts = require_xgboost(), []
     for batch in batches:
-        parts.append({name: batch[name].numpy() for name in (*INPUTS[BOTH], "label", "available")})
+        parts.append({name: values.numpy() for name, values in batch.items()})
         if sum(len(part["label"]) for part in parts) >= MOST_ROWS:
             break
-    rows = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    fed = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     tables: Tables = {}
-    for view in VIEWS:
-        available = rows["available"][:, view] > 0
-        features, labels = np.hstack([rows[name][available] for name in INPUTS[view]]), rows["label"][available]
-        columns = np.flatnonzero((np.abs(features) > 0.3).sum(0) >= FEWEST_ROWS)
+    for number, sources in enumerate(FORESTS):
+        rows = np.all([_has(fed, source) for source in sources], 0) & (fed["label"] < len(class_weights))
+        if not rows.any():
+            continue
+        features, labels = np.hstack([block[rows] for block in _blocks(fed, inputs, sources)]), fed["label"][rows]
+        columns = np.flatnonzero((np.abs(features) > CLEARLY_SET).sum(0) >= FEWEST_ROWS)
         if len(columns):
             options = {"weight": class_weights[labels], "max_bin": PARAMETERS["max_bin"]}
             data = xgboost.QuantileDMatrix(features[:, columns], labels, **options)
             booster = xgboost.train(PARAMETERS | {"num_class": len(class_weights), "base_score": 0.5}, data, rounds)
-            tables |= {f"forest{view}_{name}": array for name, array in compiled(booster, columns).items()}
+            tables |= {f"forest{number}_{name}": array for name, array in compiled(booster, columns).items()}
     return tables
+
+
+def _has(fed: Batch, source: str) -> tf.Tensor:
+    return tf.reduce_any(fed["views"][:, SOURCE_VIEWS][:, SOURCES.index(source)] > 0, 1)
+
+
+def _blocks(fed: Batch, inputs: Sequence[Measurement], sources: Sequence[str]) -> list[Any]:
+    """The features of these sources and of rearrangements, with zeros for an input that the first view hides."""
+    return [
+        values * fed["views"][:, 0, place, None]
+        for place, one in enumerate(inputs)
+        if one.source in (*sources, REARRANGEMENTS)
+        for _, values in sorted(blocks_of(one, fed).items())
+    ]
 
 
 def compiled(booster: Any, columns: NDArray[Any]) -> Tables:
@@ -95,12 +115,13 @@ def forest_logits(features: tf.Tensor, forest: Mapping[str, NDArray[Any]], class
     return tf.transpose(tf.reduce_sum(tf.reshape(value(0), (rounds, classes, tf.shape(features)[0])), 0))
 
 
-def blended(logits: tf.Tensor, view: tf.Tensor, features: Batch, tables: Tables, share: float) -> tf.Tensor:
-    """Each tumour's logits, moved by `share` towards those of its view's forest."""
-    for number in (number for number in VIEWS if f"forest{number}_leaves" in tables):
-        forest = {name: tables[f"forest{number}_{name}"] for name in ("features", "thresholds", "leaves")}
-        rows = tf.where(view == number)
-        theirs = tf.concat([tf.gather_nd(features[name], rows) for name in INPUTS[number]], 1)
-        change = forest_logits(theirs, forest, logits.shape[1]) - tf.gather_nd(logits, rows)
-        logits = tf.tensor_scatter_nd_add(logits, rows, share * change)
+def blended(logits: tf.Tensor, fed: Batch, inputs: Sequence[Measurement], tables: Tables, share: float) -> tf.Tensor:
+    """Each tumour's logits, moved by `share` towards those of its forest."""
+    for number, sources in enumerate(FORESTS):
+        if f"forest{number}_leaves" in tables:
+            forest = {name: tables[f"forest{number}_{name}"] for name in ("features", "thresholds", "leaves")}
+            rows = tf.where(tf.reduce_all([_has(fed, source) == (source in sources) for source in FORESTS[0]], 0))
+            theirs = tf.concat([tf.gather_nd(block, rows) for block in _blocks(fed, inputs, sources)], 1)
+            change = forest_logits(theirs, forest, logits.shape[1]) - tf.gather_nd(logits, rows)
+            logits = tf.tensor_scatter_nd_add(logits, rows, share * change)
     return logits

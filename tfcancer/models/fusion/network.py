@@ -1,63 +1,70 @@
-"""The fusion network: a branch for mutations, one for copy number, and a head that reads either or both."""
+"""The fusion network: a branch for each input, and a head that reads any subset of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
-from tfcancer.models.fusion.features import AgeFeatures, MutationFeatures, ProfileFeatures
+from tfcancer.models.fusion.inputs.base import Detail, Input, Measurement
+from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.storage.formats import Tables
 
 layers, ops = keras.layers, keras.ops
 
-# The head answers once for each view. Training all three on every tumour keeps either branch from idling behind the
-# other, and costs little because the branches run once.
-VIEWS = BOTH, MUTATIONS_ALONE, PROFILE_ALONE = range(3)
-# Sex and age have few weights, which must grow large. Scaling their inputs lets them do so in a short run.
-SEX_GAIN, AGE_GAIN = 8.0, 3.0
+HEAD_DROPOUT = 0.3
 
 
-def fusion_network(widths: Mapping[str, int], tables: Tables, outputs: int, settings: FusionSettings) -> keras.Model:
-    """Outputs `genome` (tumours, members, views, classes), what `sex` and `age` add to any of those, and for each
-    member the logit that the calls are `contaminated`; and the `features` that those were computed from."""
-    inputs = {name: keras.Input((width,), name=name) for name, width in widths.items()}
-    features = MutationFeatures(tables)(inputs) | ProfileFeatures(tables)(inputs)
-    members = [_member(features, outputs, settings, f"m{number}") for number in range(settings.members)]
-    genome, contaminated = zip(*members, strict=True)
+def fusion_network(
+    inputs: Sequence[Input],
+    shapes: Mapping[str, tuple[int, ...]],
+    outcomes: int,
+    settings: FusionSettings,
+    storage: str = "float32",
+) -> keras.Model:
+    """Build the ensemble.
 
-    def offset(name: str, x: Any) -> Any:
-        options = {"use_bias": False, "kernel_initializer": "zeros", "dtype": "float32"}
-        return layers.Dense(outputs, name=f"{name}_{PER_CLASS}", **options)(x)
+    Args:
+        inputs: the model's inputs.
+        shapes: of each block of features, named `<input>.<block>`, and of `views`.
+        outcomes: the number of classes, with one more for OTHER.
+        settings: the widths, the dropout and the number of members.
+        storage: the type of the large kernels.
 
-    results = {"genome": ops.stack(genome, 1), "contaminated": ops.concatenate(contaminated, 1)}
-    results["sex"] = offset("sex", inputs["sex"] * SEX_GAIN)
-    results["age"] = offset("age", AgeFeatures()(inputs["age"]) * AGE_GAIN)
-    return keras.Model(inputs, results | {"features": features}, name="fusion")
+    Returns:
+        A model with the outputs `logits` (tumours, members, views, outcomes) and `embedding`. What each patient detail
+        adds to the logits, and the logit of each quality flag, are outputs under their own names.
+    """
+    fed = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
+    blocks = {one.name: blocks_of(one, fed) for one in inputs}
+    measurements = [one for one in inputs if isinstance(one, Measurement)]
+    members = [Member(number, settings, storage) for number in range(settings.members)]
+
+    heads = []
+    for member in members:
+        branches = {one.name: one.branch(blocks[one.name], member) for one in measurements}
+        heads.append(_head(branches, fed["views"], outcomes, member))
+    outputs = {"logits": ops.cast(ops.stack([logits for logits, _ in heads], 1), "float32"), "embedding": heads[0][1]}
+    for one in inputs:
+        if isinstance(one, Measurement):
+            outputs |= one.quality_flags(blocks[one.name], members[0])
+        elif isinstance(one, Detail):
+            for block, values in blocks[one.name].items():
+                options = {"use_bias": False, "kernel_initializer": "zeros", "dtype": "float32"}
+                added = layers.Dense(outcomes, name=f"{block}_{PER_CLASS}", **options)(values)
+                outputs[one.name] = outputs[one.name] + added if one.name in outputs else added
+    return keras.Model(fed, outputs, name="fusion")
 
 
-def _member(inputs: Mapping[str, Any], outputs: int, settings: FusionSettings, name: str) -> tuple[Any, Any]:
-    def hidden(x: Any, width: int, dropout: float, part: str) -> Any:
-        x = layers.Dense(width, use_bias=False, name=f"{name}_{part}")(x)
-        x = layers.BatchNormalization(momentum=0.9, name=f"{name}_{part}_norm")(x)
-        return layers.Dropout(dropout)(layers.Activation("silu")(x))
+def blocks_of(one: Input, fed: Blocks) -> dict[str, Any]:
+    """An input's own blocks, by their short names."""
+    return {name.partition(".")[2]: values for name, values in fed.items() if name.startswith(f"{one.name}.")}
 
-    def branch(sparse: list[Any], dense: list[Any], part: str) -> Any:
-        x = layers.Concatenate()([*(layers.Dropout(settings.input_dropout)(one) for one in sparse), *dense])
-        x = hidden(x, settings.width, settings.dropout, part)
-        return x + hidden(x, settings.width, settings.dropout, f"{part}_second")
 
-    summary = hidden(inputs["mutations"], 64, 0.2, "summary")
-    mutations = branch([inputs["genes"]], [inputs["mutations"], summary], "mutations")
-    profile = branch([inputs["bins"], inputs["focal"]], [inputs["profile"]], "profile")
-
-    def shown(x: Any, views: tuple[int, int]) -> Any:
-        """(tumours, views, width + 1): the branch and a 1 in the views that see it, and zeros in the other."""
-        flagged = ops.concatenate([x, ops.ones_like(x[:, :1])], 1)
-        return ops.stack([flagged if view in views else ops.zeros_like(flagged) for view in VIEWS], 1)
-
-    joined = ops.concatenate([shown(mutations, (BOTH, MUTATIONS_ALONE)), shown(profile, (BOTH, PROFILE_ALONE))], 2)
-    mixed = layers.Dropout(0.3)(layers.Dense(settings.width, activation="silu", name=f"{name}_head")(joined))
-    logits = layers.Dense(outputs, dtype="float32", name=f"{name}_{PER_CLASS}")(ops.concatenate([joined, mixed], 2))
-    screen = layers.Dense(64, activation="silu", name=f"{name}_screen")(inputs["callset"])
-    return logits, layers.Dense(1, dtype="float32", name=f"{name}_contaminated")(screen)
+def _head(branches: Blocks, views: Any, outcomes: int, member: Member) -> tuple[Any, Any]:
+    """The logits in each view, and the hidden layer in the first. The branches run once, so a view costs little."""
+    # The column of ones tells the head that the input is present.
+    shown = {name: ops.concatenate([x, ops.ones_like(x[:, :1])], 1) for name, x in branches.items()}
+    hidden = layers.Activation("silu")(member.dense(member.settings.width, "head")(shown, views=views))
+    direct = member.dense(outcomes, PER_CLASS)(shown, views=views)
+    mixed = layers.Dense(outcomes, use_bias=False, name=f"m{member.number}_mixed_{PER_CLASS}")
+    return direct + mixed(layers.Dropout(HEAD_DROPOUT)(hidden)), hidden[:, 0]

@@ -5,9 +5,11 @@ Genes are numbered in genome order among those with coding exons. The TERT promo
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import STRIDE, arm_of
 from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, genes, middles
+from tfcancer.genome.panels import panel_genes
 from tfcancer.storage.formats import Tables
 
 BIN = 2_000_000
@@ -33,3 +35,8 @@ def territory() -> Tables:
         "bin_loci": bins,
         "bin_arms": arm_of(bins),
     }
+
+
+def in_impact(tables: Tables) -> NDArray[np.bool_]:
+    """For each gene, whether it is one of IMPACT410's, which stand for cancer genes at large."""
+    return np.isin(tables["gene_symbols"], panel_genes("IMPACT410"))

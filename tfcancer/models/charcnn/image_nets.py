@@ -8,8 +8,8 @@ from pydantic import Field as Setting
 from pydantic import PositiveFloat
 
 from tfcancer.backend import keras
-from tfcancer.models.charcnn import classifier, normalised_convolution, presence, shortcut_block
-from tfcancer.models.packing import Pack, Unpack
+from tfcancer.models.charcnn.network import classifier, normalised_convolution, presence, shortcut_block
+from tfcancer.models.charcnn.packing import Pack, Unpack
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.storage.formats import Tables

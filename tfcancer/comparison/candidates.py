@@ -112,7 +112,7 @@ class Comparison:
 
         def features(rows: pd.Index) -> Any:
             parts = np.array_split(rows.to_numpy(), len(rows) // TUMOURS_AT_ONCE + 1)
-            images = (channels(DeepCna.facts(self.cohort.take(part), tables)["copies"]).numpy() for part in parts)
+            images = (channels(DeepCna.records(self.cohort.take(part), tables)["copies"]).numpy() for part in parts)
             return np.concatenate([image[:, :: candidate.gene_step].reshape(len(image), -1) for image in images])
 
         train, test = self._training(samples, fold).query("truth != ''"), samples[samples.fold == fold]

@@ -7,8 +7,8 @@ from pydantic import Field as Setting
 from pydantic import PositiveInt
 
 from tfcancer.backend import keras
+from tfcancer.models.charcnn.packing import PADDING, Pack, Unpack
 from tfcancer.models.family import PER_CLASS
-from tfcancer.models.packing import PADDING, Pack, Unpack
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.storage.formats import Tables
