@@ -50,6 +50,7 @@ def desk(tmp_path, monkeypatch):
         "predict in --out linked/segments.seg --overwrite",
         "predict --mutations link.vcf --out in/mutations.vcf --overwrite",
         "predict in --report in/mutations.vcf --overwrite",
+        "predict in --embeddings in/samples.tsv --overwrite",
         "predict in --panel panel.txt --out panel.txt --overwrite",
         "predict in --fasta genome.fa --out genome.fa.fai --overwrite",
         "predict in --model model --out model/1/saved_model.pb --overwrite",

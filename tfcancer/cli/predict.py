@@ -49,6 +49,7 @@ def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str
 @click.option("--out", type=options.PATH, metavar="FILE", help="Write here, and not to standard output.")
 @click.option("--report", type=options.PATH, metavar="DIR", help="Write an HTML page for each tumour, and an index.")
 @click.option("--json", "as_json", is_flag=True, help="Give the report's facts as JSON, in place of the table.")
+@click.option("--embeddings", type=options.PATH, metavar="FILE", help="Write each tumour's embedding, as a TSV.")
 @options.overwrite
 def predict(
     model: Path | None,
@@ -57,16 +58,20 @@ def predict(
     out: Path | None,
     report: Path | None,
     as_json: bool,
+    embeddings: Path | None,
     overwrite: bool,
     **given: Any,
 ) -> None:
     """Predict each tumour's type from its files."""
     require_one_model(model, server)
-    for target in filter(None, (out, report)):
+    if str(embeddings) == "-" and not out:
+        raise UserError("The predictions go to standard output. Name a file for --embeddings, or one with --out.")
+    for target in filter(None, (out, report, embeddings)):
         require_free(target, overwrite)
     beliefs = {name: given.pop(name) for name in ("label", "exclude", "prior")}
     cohort = options.read_inputs(given)
 
+    from tfcancer.prediction.embeddings import embed
     from tfcancer.prediction.table import predict as predict_table
     from tfcancer.serving.answers import load_model
     from tfcancer.storage.tsv import write_tsv
@@ -78,6 +83,8 @@ def predict(
     if "mismatch" in table and (unchecked := (table.mismatch == "").sum()):
         types = ", ".join(loaded.description.class_names)
         log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
+    # Nothing is written until every answer is in, so that a refusal leaves no output.
+    embedded = embed(cohort, loaded) if embeddings else None
     if report or as_json:
         from tfcancer.report import writing
         from tfcancer.report.explaining import explain
@@ -85,6 +92,9 @@ def predict(
         findings = explain(cohort, loaded, **beliefs)
         if report:
             writing.write_reports(findings, report, overwrite)
+    if embedded is not None:
+        with written(embeddings, overwrite) as stream:
+            write_tsv(embedded, stream)
     if not (out or as_json) and sys.stdout.isatty():
         show(table)
         return
