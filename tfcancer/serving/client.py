@@ -83,7 +83,7 @@ class ServedModel:
 
     def answer(self, batch: dict[str, Any]) -> dict[str, Any]:
         """The model's outputs. Each but `classes` has a row for each tumour of the batch."""
-        signature = getattr(self.description, "signature", "serving_default")
+        signature = self.description.signature
         outputs = self._predict(batch, signature)
         # An answer does not name its version, and not every server lets one be pinned.
         if self._describe() != self._described:
