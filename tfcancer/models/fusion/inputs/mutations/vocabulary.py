@@ -167,11 +167,12 @@ def _hotspots(variants: pd.DataFrame, codons: Codons, fewest: int) -> Tables:
 def _regional_counts(passengers: pd.DataFrame, training: TrainingSet, genes: int) -> Tables:
     """Each class's passengers in each gene, and the same by fold.
 
-    A training tumour is shown the rates counted without its own fold. A small study is whole in one fold, so that the
-    network does not come to trust its caller's artefacts.
+    A training tumour is shown the rates counted without its own fold. Small studies are left out where there are
+    others, because a class's rates would be those of one caller's artefacts.
     """
-    classes, study = len(training.classes), pd.factorize(training.samples.study)[0]
-    folds = np.where(small_studies(training), study, np.arange(len(study))) % REGIONAL_FOLDS
+    classes, folds = len(training.classes), np.arange(len(training.samples)) % REGIONAL_FOLDS
+    in_small = small_studies(training)[passengers.row]
+    passengers = passengers if in_small.all() else passengers[~in_small]
     cells = (folds[passengers.row] * genes + passengers.gene) * classes + passengers.label
     weights = np.minimum(1, MOST_REGIONAL_WEIGHT / passengers.burden)
     by_fold = np.bincount(cells, weights, REGIONAL_FOLDS * genes * classes).reshape(-1, genes, classes)
