@@ -114,6 +114,7 @@ def test_each_called_allele_of_a_line_has_its_own_consequence(vcf):
         ("NORMAL | TUMOR", "", "t"),
         ("a | b", "##tumor_sample=b\n", "b"),
         ("P1_N | P1_T", "", "P1_T"),
+        ("normal | -", "", "t"),
         ("a | b", "##normal_sample=a\n", "b"),
     ],
 )
@@ -437,7 +438,11 @@ def test_varscan_writes_an_indel_after_its_anchor(write):
     )
     lines = [f"7 | {BRAF} | A | -CT", f"7 | {BRAF + 10} | T | -A", f"7 | {BRAF + 20} | G | +AA"]
     path = write("p.indel", header + "".join(f"{line} | 60 | 0 | 98 | 2 | Somatic\n" for line in lines))
-    assert [row[2:5] for row in rows(path)] == [(BRAF + 1, "CT", "-"), (BRAF + 11, "A", "-"), (BRAF + 20, "-", "AA")]
+    assert [row[2:5] for row in rows(path.parent)] == [
+        (BRAF + 1, "CT", "-"),
+        (BRAF + 11, "A", "-"),
+        (BRAF + 20, "-", "AA"),
+    ]
 
 
 def test_rows_without_a_position_keep_their_sample_and_protein_change(write):
@@ -519,7 +524,7 @@ ERBB2 | 4.1
 
 [Fusions]
 Gene Pair | Breakpoint 1 | Breakpoint 2
-EML4-ALK | chr2:42522654 | chr2:29446394
+EML4/AC012345.6-ALK;CLIP4 | chr2:42522654 | chr2:29446394
 
 [Small Variants]
 Gene | Chromosome | Genomic Position | Reference Call | Alternative Call | Allele Frequency | P-Dot Notation | Consequence(s)
@@ -549,3 +554,23 @@ def test_tso500_tells_none_found_from_not_run(write):
     ]
     with pytest.raises(UserError, match="cut off"):
         read_file(write("cut.tsv", TSO500.partition("[Small")[0]))
+
+
+def test_a_folder_of_small_vcfs_gives_the_cohort_of_the_same_maf(vcf, write, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfcancer.readers.vcf.batches.FILES_AT_A_TIME", 3)
+    maf = "Tumor_Sample_Barcode | chrom | pos | ref | alt | HGVSp\n"
+    for number in range(1, 8):
+        changes = [f"p.V{600 + line}E" for line in range(number)]
+        records = in_braf(*(f"PASS | HGVSp={change} | GT | 0/1" for change in changes))
+        vcf(records + records[:1], f"p{number}", name=f"vcfs/{number}.vcf")
+        maf += "".join(f"p{number} | 7 | {BRAF + line} | A | T | {change}\n" for line, change in enumerate(changes))
+    from_vcfs, from_maf = (read_cohort(path).mutations for path in (tmp_path / "vcfs", write("all.maf", maf)))
+    assert from_vcfs.to_numpy().tolist() == from_maf.to_numpy().tolist()
+
+
+def test_files_with_contexts_join_those_without(write):
+    plain = write("a.tsv", f"chrom | pos | ref | alt\n7 | {BRAF} | A | T\n")
+    spectra = read_cohort(
+        plain, write("b.tsv", f"chrom | pos | ref | alt | CONTEXT\n7 | {BRAF} | A | T | CAC\n")
+    ).spectra
+    assert (spectra.index.tolist(), spectra.loc["b", "G[T>A]G"]) == (["b"], 1)

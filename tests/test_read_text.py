@@ -132,13 +132,14 @@ def repeated(start, part, times):
         ),
         (MAF, ROW * 500_000, 300, "million lines"),
         (MAF + ROW, b"\n" * 10**7, 100, "million lines"),
+        (b"sample\tsex\ns\tF\n", b"\n" * 10**7, 100, "million lines"),
         (b"", b"\n" * 10**7, 100, "comments and blanks"),
         (b"", b"## a comment\n" * 10**6, 100, "comments and blanks"),
         (MAF, b"x" * 10**7, 200, "line of more than 16 MB"),
         (MAF + ROW * 30, b"x" * 10**7, 200, "line of more than 16 MB"),
         (b"sample", b"\tx" * 10**6, 1, "500,000 columns"),
     ],
-    ids=["size", "rows", "blank rows", "blanks", "comments", "early line", "late line", "columns"],
+    ids=["size", "rows", "blank rows", "blank samples", "blanks", "comments", "early line", "late line", "columns"],
 )
 def test_input_past_a_limit_is_refused_from_its_start(start, part, times, message):
     with pytest.raises(UserError, match=message):

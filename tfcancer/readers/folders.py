@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 # These endings always hold data, so a file that cannot be read is an error. With the others, the header decides.
 SURELY_DATA = re.compile(r"\.(vcf|maf|seg|cns|bedpe)(\.b?gz)?$", re.IGNORECASE)
-MAYBE_DATA = re.compile(r"(\.(tsv|csv|txt|xlsx|all|exome|region)|_CNVs)(\.b?gz)?$", re.IGNORECASE)
+MAYBE_DATA = re.compile(r"(\.(tsv|csv|txt|xlsx|all|exome|region|snp|indel)|_CNVs)(\.b?gz)?$", re.IGNORECASE)
 # Files that look like ours, but hold no tumour's somatic alterations. Matched to the path inside the folder.
 NOT_NEEDED = {
     "inherited variants": r"^(?!.*(somatic[^/]*$|(non?|without)[._-]?germline|germline[._-]?(filt|remov))).*germline",

@@ -8,7 +8,7 @@ from pathlib import Path
 from tfcancer.genome.genes import find_genes
 from tfcancer.readers.clinical.hgvs import parse_change
 from tfcancer.readers.copy_number.calls import call_named
-from tfcancer.readers.tables import COMMENTS, DELIMITERS, TextTable, cells
+from tfcancer.readers.tables import COMMENTS, DELIMITERS, MOST_TITLE_LINES, TextTable, cells
 from tfcancer.readers.values import chromosome_number
 
 UNSIGNED = re.compile(r"\d[\d.,\s]*(e\+\d+)?", re.IGNORECASE).fullmatch
@@ -42,16 +42,17 @@ LEAST_FITTING_SHARE = 0.7
 
 def possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
     """The table under each of a file's first lines, parted in each way that the line allows."""
-    for number, line in enumerate(top):
-        if not line.startswith(("##", "@")):
-            for delimiter in _delimiters(line):
-                yield TextTable(path, top, number, delimiter, cells(line, delimiter))
+    filled = [number for number, line in enumerate(top) if line.strip(DELIMITERS) and not line.startswith(("##", "@"))]
+    # A header that starts with # stands at the start or the end of the comments, however many there are.
+    comments = [number for number in filled if top[number].startswith("#")]
+    for number in sorted(set(filled) - set(comments[MOST_TITLE_LINES:-MOST_TITLE_LINES])):
+        for delimiter in _delimiters(top[number]):
+            yield TextTable(path, top, number, delimiter, cells(top[number], delimiter))
 
 
 def first_rows(text: TextTable) -> list[list[str]]:
     """The rows in the file's first lines, with a cell for each column. They are enough to tell a table's kind."""
-    rows = (cells(line, text.delimiter) for line in text.top[text.header_line + 1 :] if text.is_data(line))
-    return [row + [""] * (len(text.header) - len(row)) for row in rows if row != text.header]
+    return [row + [""] * (len(text.header) - len(row)) for row in text.top_rows() if row != text.header]
 
 
 def with_row_names(text: TextTable) -> TextTable:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,13 +63,13 @@ def _gene_calls(readings: Sequence[Reading]) -> pd.DataFrame | None:
     return calls.drop_duplicates(["sample", "gene"]) if calls is not None and len(tables) > 1 else calls
 
 
-def _blank(rows: int) -> pd.Categorical:
-    return categorical([""], np.zeros(rows, np.int8))
-
-
 def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
+    """The tables end to end. Where one lacks a column of numbers, that is -1."""
+
     def column(name: str) -> object:
-        parts = [table[name].values if name in table else _blank(len(table)) for table in tables]
+        parts: list[Any] = [
+            table[name].values if name in table else np.full(len(table), -1, np.int8) for table in tables
+        ]
         if not isinstance(parts[0], pd.Categorical):
             return np.concatenate(parts)
         # pandas' own union is slow on thousands of small files.
@@ -86,8 +87,8 @@ def _mutations(readings: Sequence[Reading]) -> pd.DataFrame | None:
     if not readings:
         return None
     tables = [reading.table for reading in readings]
-    protein = ["protein"] if any("protein" in table for table in tables) else []
-    table = _stacked(tables, [*MUTATION_COLUMNS[:-1], "severity", "channel", *protein])
+    channel = ["channel"] if any("channel" in table for table in tables) else []
+    table = _stacked(tables, [*MUTATION_COLUMNS[:-1], "severity", "protein", *channel])
     names = [name for reading in readings for name in reading.samples]
     if shared := len(names) - len(set(names)):
         log.info("%d samples have mutations in several files; each variant counts once.", shared)
@@ -120,7 +121,7 @@ def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
 def _spectra(mutations: pd.DataFrame | None, readings: Sequence[Reading]) -> pd.DataFrame | None:
     """A matrix that the user gave goes before counts from the mutations' contexts."""
     tables = [reading.table.astype({"sample": object}).set_index("sample") for reading in readings]
-    if mutations is not None and (known := mutations.channel.to_numpy() >= 0).any():
+    if mutations is not None and "channel" in mutations and (known := mutations.channel.to_numpy() >= 0).any():
         owner = mutations["sample"].array
         cells = owner.codes[known].astype(int) * len(CHANNELS) + mutations.channel.to_numpy()[known]
         counts = np.bincount(cells, minlength=len(owner.categories) * len(CHANNELS)).reshape(-1, len(CHANNELS))

@@ -66,7 +66,7 @@ def hint_at_joining(readings: Sequence[Reading]) -> None:
         part = reading.kind
         if part == "mutations" and len(reading.samples) == 1 and len(reading.table):
             alleles = [reading.table[name].array for name in ("ref", "alt")]
-            is_indel = np.any([np.asarray(column.categories == "-")[column.codes] for column in alleles], axis=0)
+            is_indel = np.any([(column.categories.values == "-")[column.codes] for column in alleles], axis=0)
             part = "indels" if is_indel.mean() > MOSTLY else part
         holds[part].update(reading.samples)
     for part, words in PARTS.items():

@@ -92,13 +92,18 @@ class Reading:
     def sample_column(self, column: pa.ChunkedArray | None, rows: int) -> pd.Categorical:
         """Each row's sample, which also sets `samples`. Without a column, or names in it, that is the file's name."""
         names, codes = distinct(column) if column is not None and rows else ([""], np.zeros(rows, np.int32))
-        if len(names) == 1 and (not names[0] or simplified(names[0]) in PLACEHOLDERS):
+        if len(names) == 1 and is_placeholder(names[0]):
             names, self.named_after_file = [name_from_path(self.path)], True
         if "" in names:
             raise UserError(f"{self.path} has rows without a sample's name, or is cut off. Mend or remove them.")
         samples = categorical(names, codes)
         self.samples = samples.categories.tolist()
         return samples
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether tools write this where they were given no sample's name."""
+    return name in ("", ".", "-") or simplified(name).removeprefix("dna") in PLACEHOLDERS
 
 
 def count_dropped(

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, Build
-from tfcancer.readers.columns import simplified
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.reading import PLACEHOLDERS, Reading
+from tfcancer.readers.reading import Reading, is_placeholder
 from tfcancer.readers.unknown import UnknownKindError
 
 log = logging.getLogger(__name__)
@@ -59,5 +58,5 @@ def require_tumours(readings: Sequence[Reading], tumours: Sequence[str]) -> None
     """Refuse a name given to --tumour that no file has."""
     absent = set(tumours) - {name for reading in readings for name in reading.samples}
     # The tumour of a column such as TUMOR is given another name.
-    if absent := {name for name in absent if simplified(name).removeprefix("dna") not in PLACEHOLDERS}:
+    if absent := {name for name in absent if not is_placeholder(name)}:
         raise UserError(f"No VCF has a column {', '.join(sorted(absent))}. Check the names given to --tumour.")

@@ -24,7 +24,7 @@ MOST_PIPED_GB = 1
 LONGEST_LINE = 16_000_000
 BLOCK_BYTES = 1 << 23
 # After this much text, a file's start says well enough how large the whole will be.
-BYTES_TO_JUDGE_BY = 1 << 25
+BYTES_TO_JUDGE_BY = 1 << 22
 USUAL_EXPANSION = 20
 GZIP_START = b"\x1f\x8b"
 # From the SAM specification, section 4.1: how each block of bgzip starts, and the empty block that ends a file.
@@ -175,4 +175,4 @@ def _require_whole_within_limits(path: Path, length: int, lines: int, share_read
     if (gigabytes := length / share_read / 1e9) > MOST_GB:
         raise _too_large(path, f"expands to about {gigabytes:.0f} GB", f"{MOST_GB} GB")
     if lines / share_read > MOST_LINES:
-        raise _too_large(path, f"has about {lines / share_read / 1e6:,.0f} million lines", f"{MOST_LINES:,}")
+        raise _too_large(path, f"has {lines / share_read / 1e6:,.0f} million lines or more", f"{MOST_LINES:,}")

@@ -120,8 +120,9 @@ class TextTable:
 
     def top_rows(self) -> list[list[str]]:
         """The rows of data in `top`, each with as many trimmed cells as it has."""
-        rows = self._rows_in("\n".join(self.top[self.header_line + 1 :]))
-        return [[cell.strip() for cell in row] for row in rows if self.is_data(self.delimiter.join(row))]
+        data = [line for line in self.top[self.header_line + 1 :] if line and self.is_data(line)]
+        rows = ([cell.strip() for cell in row] for row in self._rows_in("\n".join(data)))
+        return list(filter(any, rows))
 
     def rows(self) -> Iterator[list[str]]:
         """Each row below the header that is not blank, with a trimmed cell for each column.

@@ -56,7 +56,7 @@ def mapped(column: Any, convert: Callable[[str], Any], dtype: Any) -> NDArray[An
 def categorical(texts: list[str], codes: NDArray[Any]) -> pd.Categorical:
     """`texts[codes]`, where texts may repeat."""
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-    renumbered = np.array([places[text] for text in texts], np.int32)[codes]
+    renumbered = codes if len(places) == len(texts) else np.array([places[text] for text in texts], np.int32)[codes]
     as_type = _few_categories if len(places) <= FEW_CATEGORIES else _categories
     return pd.Categorical.from_codes(renumbered, dtype=as_type(tuple(places)), validate=False)
 
@@ -122,13 +122,13 @@ def positions(column: Any, path: Path, name: str, optional: bool = False) -> NDA
     """
     try:
         values = np.asarray(pc.cast(column, pa.int64()))
-        bad = np.zeros(len(values), bool)
+        if not len(values) or (values.min() >= 0 and values.max() < 2**31):
+            return values
     except pa.ArrowInvalid:
         values = numbers(column, path, name, whole=True)
         require_unrounded(column, values, path)
         values = np.nan_to_num(values, nan=-1)
-        bad = values != np.round(values)
-    if (bad := bad | (values < -optional) | (values >= 2**31)).any():
+    if (bad := (values != np.round(values)) | (values < -optional) | (values >= 2**31)).any():
         text = column[int(bad.argmax())].as_py()
         raise UserError(f"{path} has {text!r} as {name} in {bad.sum():,} rows, where a position belongs. Mend them.")
     return np.maximum(values, 0).astype(np.int64, copy=False)

@@ -37,10 +37,9 @@ def _channels() -> NDArray[np.int8]:
 
 
 def add_channels(reading: Reading, fasta: Path | None) -> None:
-    """Give the table a column `channel`, -1 where there is none. It must still be on the file's own build."""
+    """Give a table with contexts a column `channel`, -1 where there is none. It must be on the file's own build."""
     table = reading.table
     if fasta is None and "flanks" not in table:
-        table["channel"] = np.int8(-1)
         return
     ref, alt = _base_numbers(table.ref), _base_numbers(table.alt)
     single = (ref >= 0) & (alt >= 0)

@@ -146,12 +146,14 @@ def _samples(
             named &= np.any([mapped(other, bool, bool) for name, other in cells.items() if name != "sample"], axis=0)
         named |= placed
         column = column.filter(named)
-    codes = np.full(len(placed), -1, np.int32)
-    codes[named] = reading.sample_column(column, int(named.sum())).codes
+    codes = reading.sample_column(column, int(named.sum())).codes
+    if len(codes) < len(placed):
+        codes, given = np.full(len(placed), 0 if column is None else -1), codes
+        codes[named] = given
     listed = [name for line in text.comments if line.startswith(SEQUENCED) for name in line[len(SEQUENCED) :].split()]
     reading.samples = list(dict.fromkeys([*(reading.samples if named.any() or not listed else []), *listed]))
     reading.lists_assayed = bool(listed)
-    return reading.samples, codes if column is not None else np.zeros_like(codes)
+    return reading.samples, codes
 
 
 def _variant_allele(cells: Mapping[str, Any]) -> pa.ChunkedArray:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tfcancer.errors import UserError
 from tfcancer.readers.clinical.rearrangements import rearrangements_from
@@ -22,6 +23,8 @@ SECTION = re.compile(r'"?\[([\w -]+)\][\t;, "]*')
 DETAILS_SECTION, SMALL_VARIANTS, FUSIONS = "Analysis Details", "Small Variants", "Fusions"
 # Later versions list deletions too, under the second name.
 COPY_NUMBER = ("Gene Amplifications", "Copy Number Variants")
+# A further gene at the same break, as in CD74-ROS1;GOPC and PPARG/AC016683.6-PAX8.
+OVERLAPPING_GENE = r";[^-/;]+|/[A-Z]+\d+\.\d+"
 # It stands for an empty section's rows, and for the ID of a sample that was not run.
 NOTHING = "NA"
 # The panel has no matched normal, and its report no population frequencies.
@@ -50,7 +53,8 @@ def read_tso500(path: Path) -> Reading:
             headers = {"gene": "Gene", "ratio": "Fold Change"}
             readings.append(gene_calls_from(path, _columns(path, name, sections[name], headers), headers))
     if rna != NOTHING and FUSIONS in sections:
-        readings.append(rearrangements_from(path, _columns(path, FUSIONS, sections[FUSIONS], {"pair": "Gene Pair"})))
+        pairs = _columns(path, FUSIONS, sections[FUSIONS], {"pair": "Gene Pair"})["pair"]
+        readings.append(rearrangements_from(path, {"pair": pc.replace_substring_regex(pairs, OVERLAPPING_GENE, "")}))
     if not readings:
         raise UserError(f"{path} has results for neither DNA nor RNA. Check the run's MetricsOutput.tsv.")
 

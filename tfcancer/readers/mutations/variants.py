@@ -29,8 +29,8 @@ def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
     ref, alt = (allele.upper().replace("-", "") for allele in (ref, alt))
     if ref == alt or not BASES.fullmatch(ref + alt):
         return None
-    if not ref:
-        return 0, "-", alt
+    if not ref or not alt:
+        return 0, ref or "-", alt or "-"
     # A VCF's first base anchors the variant, so it is trimmed from the start and never from the end.
     tail = _shared_start(ref[:0:-1], alt[:0:-1])
     ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]

@@ -14,7 +14,7 @@ from tfcancer.readers.vcf.header import is_vcf
 from tfcancer.readers.vcf.reader import read_vcfs
 
 # Larger files gain little. Together these bound the text that is held at once.
-SMALL_BYTES, FILES_AT_A_TIME = 100_000, 200
+SMALL_BYTES, FILES_AT_A_TIME = 100_000, 100
 
 
 def read_small_vcfs(paths: Sequence[Path], build: Build | None, tumours: Sequence[str]) -> Iterator[Reading | None]:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from tfcancer.errors import UserError
-from tfcancer.readers.columns import simplified
-from tfcancer.readers.reading import PLACEHOLDERS
+from tfcancer.readers.reading import is_placeholder
 from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable, cells
 
 FORMAT = 8
@@ -183,7 +182,7 @@ def unclear_tumour(path: Path, names: Sequence[str]) -> UserError:
 
 def real_name(column: str, meta: str) -> str | None:
     """The tumour's name, or None where the file has only a placeholder for it."""
-    if simplified(column).removeprefix("dna") not in PLACEHOLDERS:
+    if not is_placeholder(column):
         return column
     names = ("".join(groups) for groups in REAL_NAME.findall(meta))
-    return next((name for name in names if simplified(name) not in PLACEHOLDERS), None)
+    return next((name for name in names if not is_placeholder(name)), None)
