@@ -15,7 +15,7 @@ from tfcancer.genome.chromosomes import STRIDE, locus
 from tfcancer.genome.genes import exons, find_genes, gene_at, genes
 from tfcancer.genome.panels import panel_genes
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
-from tfcancer.report.events import events_of
+from tfcancer.report.evidence import events_of
 from tfcancer.report.removal import probabilities_without
 from tfcancer.serving.answers import Model
 
@@ -85,8 +85,8 @@ def faithfulness(cohort: Cohort, model: Model) -> str:
     falls, events = [], events_of(cohort, model.description)
     for tumour, findings in enumerate(tfcancer.explain(cohort, model)):
         names = [one.name for one in findings.types[0].evidence_for[:3]]
-        top = [event for event in events[tumour] if event.name in names]
-        at_random = [events[tumour][index] for index in RANDOM.permutation(len(events[tumour]))[: len(top)]]
+        drawn = RANDOM.permutation(list(events[tumour]))[: len(names)]
+        top, at_random = ([event for name in chosen for event in events[tumour][name]] for chosen in (names, drawn))
         left = probabilities_without(cohort, [(tumour, top), (tumour, at_random)], model)
         falls.append(findings.probability - left[:, model.description.class_names.index(findings.prediction)])
     top_fall, random_fall = np.mean(falls, 0)

@@ -68,18 +68,21 @@ def predict(
         raise UserError("The predictions go to standard output. Name a file for --embeddings, or one with --out.")
     for target in filter(None, (out, report, embeddings)):
         require_free(target, overwrite)
-    beliefs = {name: given.pop(name) for name in ("label", "exclude", "prior")}
+    label, exclude, stated_weights = (given.pop(name) for name in ("label", "exclude", "prior"))
     cohort = options.read_inputs(given)
 
+    from tfcancer.prediction.calls import Prior
     from tfcancer.prediction.embeddings import embed
-    from tfcancer.prediction.table import predict as predict_table
+    from tfcancer.prediction.table import predictions_of
     from tfcancer.serving.answers import load_model
     from tfcancer.storage.tsv import write_tsv
 
     loaded = load_model(model, server, timeout)
     if loaded.description.simulated:
         log.info("This model was trained on SIMULATED tumours: its calls mean nothing.")
-    table = predict_table(cohort, loaded, **beliefs)
+    prior = Prior(exclude, stated_weights)
+    predictions = predictions_of(cohort, loaded, label, prior)
+    table = predictions.table
     if "mismatch" in table and (unchecked := (table.mismatch == "").sum()):
         types = ", ".join(loaded.description.class_names)
         log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
@@ -87,9 +90,9 @@ def predict(
     embedded = embed(cohort, loaded) if embeddings else None
     if report or as_json:
         from tfcancer.report import writing
-        from tfcancer.report.explaining import explain
+        from tfcancer.report.explaining import findings_of
 
-        findings = explain(cohort, loaded, **beliefs)
+        findings = findings_of(cohort, loaded, prior, predictions)
         if report:
             writing.write_reports(findings, report, overwrite)
     if embedded is not None:

@@ -17,7 +17,10 @@ def percent(share: float | None) -> str:
 @cache
 def _environment() -> Environment:
     loader = PackageLoader(__name__, "")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, auto_reload=False
+    )
+    environment.filters["thousands"] = "{:,}".format
     environment.filters["percent"] = percent
     environment.filters["figure"] = lambda value: "" if value is None or value != value else f"{value:.3f}"
     return environment

@@ -1,34 +1,33 @@
 """From a cohort and a model to each tumour's findings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import logit
 
-from tfcancer.cohort import Cohort
-from tfcancer.cohort.taxonomy import full_name, group_of
-from tfcancer.prediction.calls import Prior, Reason, reweighted
-from tfcancer.prediction.table import predict
+from tfcancer import __version__
+from tfcancer.cohort import WHOLE_ASSAYS, Cohort
+from tfcancer.cohort.taxonomy import full_name
+from tfcancer.genome.density import TYPES as TEMPLATE_TYPES
+from tfcancer.models.fusion.inputs import INPUTS
+from tfcancer.models.fusion.views import COPY_NUMBER, MUTATIONS, SOURCES
+from tfcancer.prediction.calls import WARNINGS, Prior, Reason, reweighted
+from tfcancer.prediction.table import Predictions, predictions_of
 from tfcancer.progress import with_progress
-from tfcancer.report.events import Event, events_of
-from tfcancer.report.findings import Candidate, Evidence, Findings, TrackRecord
+from tfcancer.report.evidence import add_evidence, alterations_of, events_of, most_weighed
+from tfcancer.report.findings import SCHEMA_VERSION, CohortFindings, DensityMatch, Findings, Similar
 from tfcancer.report.measurements import measurements
-from tfcancer.report.removal import probabilities_without
-from tfcancer.serving.answers import Model, in_batches, load_model
-from tfcancer.serving.description import CONFIDENCE_EDGES, Description
+from tfcancer.report.track_record import further_inputs, is_measured, track_record
+from tfcancer.report.verdict import HEADLINES, TYPES_SHOWN, Ranking, headline, shortlist_length
+from tfcancer.serving.answers import Model, ask, in_batches, load_model
+from tfcancer.serving.description import Calibration
 
-TYPES_SHOWN, TYPES_EXPLAINED, MOST_EVIDENCE = 5, 2, 6
-# An event is shown once it moves a type's log-odds by this much.
-LEAST_WEIGHT = 0.15
-# A family is named when two of its types each have this much probability.
-FAMILY_SHARE = 0.1
-FEWEST_CALLS_FOR_A_RECORD = 20
-TUMOURS_AT_ONCE = 256
+TUMOURS_AT_ONCE = 1024
+TYPES_FOR_AN_INPUT, MOST_SIMILAR, TEMPLATES_SHOWN = 3, 10, 3
+BY_GRAVITY = list(dict.fromkeys([*HEADLINES, *WARNINGS]))
 
 
 def explain(
@@ -39,101 +38,161 @@ def explain(
     exclude: Sequence[str] = (),
     prior: Mapping[str, float] | None = None,
 ) -> list[Findings]:
-    """The findings of each sample. The keywords are those of `predict`, and hold for every figure."""
-    model, beliefs = load_model(model), Prior(exclude, prior)
-    table = predict(cohort, model, label=label, exclude=exclude, prior=prior)
+    """Tell each sample's type, and why.
+
+    Args:
+        cohort: what `read_cohort` returned.
+        model: a loaded model or its folder. Without one, the shipped model.
+        label: a column of stated types to check.
+        exclude: types that are ruled out.
+        prior: a weight for each type, in place of the training cohort's. Other types are ruled out.
+
+    Returns:
+        Each sample's findings. A notebook shows them as a table, and each one as its page.
+
+    Example:
+        >>> explain(read_cohort(alterations="IDH1 R132H, TP53 R273C"))[0].types[0].evidence_for[0].name
+        'IDH1'
+    """
+    model, given = load_model(model), Prior(exclude, prior)
+    return findings_of(cohort, model, given, predictions_of(cohort, model, label, given))
+
+
+def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predictions) -> list[Findings]:
+    """`explain`, for those who have what `predictions_of` returned for the same arguments."""
+    description, verdicts = model.description, list(_Verdicts(cohort, model, prior, predictions))
     notes = defaultdict(list)
     for sample, note in cohort.notes:
         notes[sample].append(note)
-    findings = []
-    parts = list(in_batches(cohort.mutation_counts + cohort.segment_counts, TUMOURS_AT_ONCE))
-    for part in with_progress(parts, "Explaining"):
-        some = cohort.take(range(len(cohort))[part])
-        facts = zip(
-            table[part].to_dict("records"), _inputs_alone(some, model, beliefs), measurements(some), strict=True
-        )
+    common: dict[str, Any] = {
+        "model": model.name,
+        "simulated_model": description.simulated,
+        "prior_given": prior.is_given,
+        "versions": {"tfcancer": __version__, "model": model.name, "schema": SCHEMA_VERSION},
+    }
+    findings = CohortFindings()
+    for part in with_progress(list(in_batches(cohort.counts(), TUMOURS_AT_ONCE)), "Explaining"):
+        rows = range(len(cohort))[part]
+        some = cohort if len(rows) == len(cohort) else cohort.take(rows)
+        events, assays = events_of(some, description), [assay for _, assay in verdicts[part]]
         explained = [
-            Findings(**_verdict(row, model), **measured, inputs_alone=alone, read=notes[""] + notes[row["sample"]])
-            for row, alone, measured in facts
+            Findings(
+                **common,
+                **verdict,
+                **measured,
+                alterations=alterations_of(own),
+                read=notes[""] + notes[verdict["sample"]],
+            )
+            for (verdict, _), measured, own in zip(
+                verdicts[part], measurements(some, description, assays), events, strict=True
+            )
         ]
-        _add_evidence(explained, some, model, beliefs)
+        add_evidence(explained, events, some, model, prior.factors(description), most_weighed(len(cohort)))
         findings += explained
     return findings
 
 
-def _verdict(row: dict[str, Any], model: Model) -> dict[str, Any]:
-    """The findings that follow from a row of predictions."""
-    description, probabilities = model.description, _probabilities(row)
-    types = _candidates(probabilities, TYPES_SHOWN) if row["call"] != "no_call" else []
-    burdens = (description.client_tables.get(f"burden_{part}", ()) for part in ("classes", "quantiles"))
-    usual = dict(zip(*burdens, strict=True)).get(row["prediction"])
-    return {name: None if pd.isna(value) else value for name, value in row.items() if name[:2] != "p_"} | {
-        "model": model.name,
-        "simulated_model": description.simulated,
-        "probabilities": probabilities,
-        "types": types,
-        "family": _family(probabilities) if types else None,
-        "track_record": _track_record(description, row["input"], row["probability"]),
-        "usual_coding_mutations": usual if row["input"].startswith("exome") else None,
-    }
+class _Verdicts:
+    """For each tumour, the findings that follow from its prediction, and the assay for its mutation rate."""
+
+    def __init__(self, cohort: Cohort, model: Model, prior: Prior, predictions: Predictions) -> None:
+        self._cohort, self._description, self._predictions = cohort, model.description, predictions
+        self._has_prior, factors = prior.is_given, prior.factors(model.description)
+        self._ranking = Ranking(model.description.classes, factors)
+        self._sources = _sources(cohort, model, predictions, factors) if len(predictions.answered) else {}
+        self._further: dict[str, list[Any]] = {}
+        burdens = (model.description.client_tables.get(f"burden_{part}", ()) for part in ("classes", "quantiles"))
+        self._usual_burdens = dict(zip(*burdens, strict=True))
+
+    def __iter__(self) -> Iterator[tuple[dict[str, Any], str]]:
+        table, classes = self._predictions.table, self._description.class_names
+        # The classes' probabilities are the last columns.
+        names, by_class = table.columns[: -len(classes)].tolist(), table.iloc[:, -len(classes) :].to_numpy(float)
+        places = {row: place for place, row in enumerate(self._predictions.answered.tolist())}
+        cells = zip(*(table[name].tolist() for name in names), strict=True)
+        for number, (values, assay) in enumerate(zip(cells, self._cohort.samples.assay.tolist(), strict=True)):
+            row = {name: value if value == value else None for name, value in zip(names, values, strict=True)}
+            probabilities, place = by_class[number], places.get(number)
+            row["probabilities"] = dict(zip(classes, probabilities.tolist(), strict=True)) if row["prediction"] else {}
+            if place is None:
+                level, text = headline(row, [], [])
+                yield row | {"level": level, "headline": text, "types": [], "warnings": []}, assay
+                continue
+            kind = self._description.calibration[self._predictions.answer["kind"][place]]
+            warnings = [reason for reason in BY_GRAVITY if self._predictions.reasons[reason][place]]
+            row |= self._call(row, probabilities, kind, warnings) | self._outputs(place, kind, warnings)
+            # A genome shows by its calls alone. False calls would inflate any rate.
+            assay = assay or ("genome" if kind.assay == "genome" else "")
+            yield row, "" if Reason.CONTAMINATED in warnings else assay
+
+    def _call(
+        self, row: dict[str, Any], probabilities: NDArray[Any], kind: Calibration, warnings: list[Reason]
+    ) -> dict[str, Any]:
+        types = self._ranking.likeliest(probabilities, max(TYPES_SHOWN, shortlist_length(row)))
+        level, text = headline(row, types, warnings)
+        found = {
+            "level": level,
+            "headline": text,
+            "types": types,
+            "warnings": [reason.name.lower() for reason in warnings],
+            "family": self._ranking.family(probabilities),
+            "ruled_out": None if warnings else self._ranking.ruled_out(probabilities),
+            "usual_coding_mutations": self._usual_burdens.get(row["prediction"])
+            if kind.assay in WHOLE_ASSAYS
+            else None,
+        }
+        # The held-out calls that were counted had no prior and no warning.
+        if self._has_prior or warnings or not is_measured(kind):
+            return found
+        if kind.kind not in self._further:
+            self._further[kind.kind] = further_inputs(kind, self._description.calibration)
+        return found | {
+            "track_record": track_record(kind, row["probability"]),
+            "shortlist_coverage": kind.shortlist_coverage,
+            "further_inputs": self._further[kind.kind],
+        }
+
+    def _outputs(self, place: int, kind: Calibration, warnings: list[Reason]) -> dict[str, Any]:
+        """What the export's further outputs say. Format 1 and the papers' networks have none of them."""
+        answer, found = self._predictions.answer, dict[str, Any]()
+        found["inputs_alone"] = {
+            source: self._ranking.likeliest(probabilities[place], TYPES_FOR_AN_INPUT)
+            for source, (probabilities, used) in self._sources.items()
+            if used[place] and not (source == COPY_NUMBER and Reason.SPARSE_PROFILE in warnings)
+        }
+        if "similar" in answer:
+            shares = self._ranking.ranked(answer["similar"][place], MOST_SIMILAR)
+            found["similar"] = [Similar(code=x.name, name=x.full_name, share=round(n, 4)) for x, n in shares if n]
+        if "density" in kind.inputs:
+            templates = self._description.client_tables["density_templates"]
+            closest = sorted(zip(answer["density_likeness"][place].tolist(), templates, strict=True), reverse=True)
+            found["regional_density"] = [
+                DensityMatch(template=template, name=_template_name(template), likeness=likeness)
+                for likeness, template in closest[:TEMPLATES_SHOWN]
+            ]
+        return found
 
 
-def _inputs_alone(cohort: Cohort, model: Model, beliefs: Prior) -> list[dict[str, list[Candidate]]]:
-    found: list[dict[str, list[Candidate]]] = [{} for _ in range(len(cohort))]
-    parts = {"mutations": cohort.without("segments"), "copy number": cohort.without("mutations", "spectra")}
-    for name, part in parts.items():
-        table = predict(part, model, exclude=beliefs.exclude, prior=beliefs.weights)
-        for own, row in zip(found, table.to_dict("records"), strict=True):
-            if row["call"] != "no_call" and Reason.SPARSE_PROFILE.value not in row["reason"]:
-                own[name] = _candidates(_probabilities(row), 3)
-    return found
+def _template_name(template: str) -> str:
+    codes = TEMPLATE_TYPES.get(template, ("", ""))[0].split()
+    return " or ".join(map(full_name, codes)) or template
 
 
-def _probabilities(row: Any) -> dict[str, float]:
-    return {name[2:]: value for name, value in row.items() if name.startswith("p_") and value == value}
-
-
-def _candidates(probabilities: dict[str, float], count: int) -> list[Candidate]:
-    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:count]
-    return [Candidate(code=code, name=full_name(code), probability=probabilities[code]) for code in ranked]
-
-
-def _add_evidence(findings: list[Findings], cohort: Cohort, model: Model, beliefs: Prior) -> None:
-    events = {tumour: own for tumour, own in enumerate(events_of(cohort, model.description)) if findings[tumour].types}
-    if not events:
-        return
-    # Each tumour whole, and then without each of its events.
-    removals = [(tumour, gone) for tumour, own in events.items() for gone in [[], *([one] for one in own)]]
-    probabilities = reweighted(probabilities_without(cohort, removals, model), beliefs.factors(model.description))
-    borders, classes = np.cumsum([1 + len(own) for own in events.values()])[:-1], model.description.class_names
-    for (tumour, own), answers in zip(events.items(), np.split(probabilities, borders), strict=True):
-        for candidate in findings[tumour].types[:TYPES_EXPLAINED]:
-            _weigh(candidate, own, answers[:, classes.index(candidate.code)].clip(1e-6, 1 - 1e-6))
-
-
-def _weigh(candidate: Candidate, events: list[Event], probabilities: NDArray[np.float64]) -> None:
-    weights = logit(probabilities[0]) - logit(probabilities[1:])
-    ranked = [
-        Evidence(name=events[index].name, weight=weights[index], probability_without=probabilities[index + 1])
-        for index in np.argsort(-np.abs(weights), kind="stable")
-        if abs(weights[index]) > LEAST_WEIGHT
-    ]
-    candidate.evidence_for = [one for one in ranked if one.weight > 0][:MOST_EVIDENCE]
-    candidate.evidence_against = [one for one in ranked if one.weight < 0][: MOST_EVIDENCE // 2]
-
-
-def _family(probabilities: dict[str, float]) -> Candidate | None:
-    top = max(probabilities, key=probabilities.__getitem__)
-    codes = [code for code in probabilities if group_of(code) == group_of(top)]
-    if sum(probabilities[code] >= FAMILY_SHARE for code in codes) < 2:
-        return None
-    return Candidate(code=", ".join(codes), name=group_of(top), probability=sum(probabilities[code] for code in codes))
-
-
-def _track_record(description: Description, kind: str, probability: float) -> TrackRecord | None:
-    for calibration in description.calibration:
-        band = int(np.searchsorted(CONFIDENCE_EDGES, probability, side="right")) - 1
-        if calibration.kind == kind and (calls := calibration.calls[band]) >= FEWEST_CALLS_FOR_A_RECORD:
-            low, high = CONFIDENCE_EDGES[band : band + 2]
-            return TrackRecord(low=low, high=min(high, 1), calls=calls, right=calibration.right[band] / calls)
-    return None
+def _sources(
+    cohort: Cohort, model: Model, predictions: Predictions, factors: NDArray[Any]
+) -> dict[str, tuple[NDArray[Any], NDArray[np.bool_]]]:
+    """For each source of evidence: the answered tumours' probabilities from it alone, and which of them have any."""
+    answer, rows, declared = predictions.answer, predictions.answered, model.description.inputs
+    has: dict[str, Any] = defaultdict(bool)
+    for one in INPUTS:
+        if one.name in declared and hasattr(one, "source"):
+            has[one.source] = has[one.source] | one.found_in(cohort)[rows]
+    if "source_probabilities" in answer:
+        alone, used = reweighted(answer["source_probabilities"], factors), answer["sources_used"] > 0
+        return {name: (alone[:, place], has[name] & used[:, place]) for place, name in enumerate(SOURCES)}
+    if len(has) == 1:
+        return {name: (reweighted(answer["probabilities"], factors), found) for name, found in has.items()}
+    # A format-1 fusion model must be asked again for each.
+    asked = cohort.take(rows)
+    parts = {MUTATIONS: asked.without("segments"), COPY_NUMBER: asked.without("mutations", "spectra")}
+    return {name: (reweighted(ask(model, part)["probabilities"], factors), has[name]) for name, part in parts.items()}

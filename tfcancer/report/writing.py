@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from tfcancer.pages import render
-from tfcancer.report import charts
-from tfcancer.report.findings import Findings
+from tfcancer.report.findings import Findings, tumour_page
 from tfcancer.storage.staging import staged
 
 # Windows keeps these names for devices, whatever their ending.
@@ -27,14 +28,11 @@ def page_names(samples: Sequence[str]) -> list[str]:
     return [_page_name(sample, uses[sample.lower()] > 1) for sample in samples]
 
 
-def tumour_page(findings: Findings, indexed: bool = False) -> str:
-    """One tumour's report as HTML. With `indexed`, it links to an index beside it."""
-    return render("tumour.html", tumour=findings, model=findings.model, charts=charts, indexed=indexed)
-
-
 def as_json(findings: Sequence[Findings]) -> str:
     """The reports' facts, as `predict --json` prints them."""
-    return json.dumps([one.model_dump(mode="json") for one in findings], indent=1) + "\n"
+    text = TypeAdapter(list[Findings]).dump_json(list(findings), indent=1).decode()
+    # Standard output may not take other characters. The standard library's indenting writer is ten times as slow.
+    return (text if text.isascii() else re.sub(r"[^\0-\x7f]+", lambda found: json.dumps(found[0])[1:-1], text)) + "\n"
 
 
 def write_reports(findings: Sequence[Findings], out: str | Path, overwrite: bool = False) -> None:

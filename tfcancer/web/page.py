@@ -10,7 +10,7 @@ from tfcancer.cohort import SEXES, WHOLE_ASSAYS, Cohort
 from tfcancer.cohort.sites import BIOPSY_SITES
 from tfcancer.genome.chromosomes import LENGTHS
 from tfcancer.genome.panels import PANELS
-from tfcancer.report.writing import tumour_page
+from tfcancer.report.findings import tumour_page
 from tfcancer.serving.answers import Model
 from tfcancer.web.cases import Case
 from tfcancer.web.forms import MOST_UPLOAD_MB
@@ -40,7 +40,7 @@ def results(case: Case) -> dict[str, Any]:
     tumours = [
         {
             "sample": findings.sample,
-            "prediction": findings.types[0].name if findings.types else "no call",
+            "prediction": findings.headline,
             "understood": _understood(case.cohort.take([row])),
             "report": tumour_page(findings),
         }

@@ -1,6 +1,7 @@
 """What an input of the fusion model must say about itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from tfcancer.cohort import Cohort
 from tfcancer.models.family import TrainingSet
+from tfcancer.models.fusion.inputs.events import ClientTables, Event
 from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.random import RandomGenerator
@@ -73,6 +75,11 @@ class Input(ABC):
         Weights load by a block's name, so a block whose meaning changes must get a new one.
         """
         return {}
+
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterable[Event]:
+        """What a report can list of this input, and take away to weigh it. `tables` are the export's client tables."""
+        return ()
 
     def named(self, present: Any, blocks: Blocks) -> Batch:
         """What `features` returns, from whether each tumour has the input and the blocks by their short names."""

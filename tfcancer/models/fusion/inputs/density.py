@@ -4,16 +4,19 @@ The spread follows the chromatin of the cell of origin. It is scored against tem
 has calls of its own outside the exons, so training draws these scores from its type's template.
 """
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 
 from tfcancer.backend import tf
 from tfcancer.cohort import Cohort
-from tfcancer.genome.chromosomes import STRIDE
+from tfcancer.genome.chromosomes import STRIDE, locus
 from tfcancer.genome.density import SMALL_BIN, density_model, templates_of
+from tfcancer.genome.genes import in_territory
 from tfcancer.models.family import TRAINING_ONLY, TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
+from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows
 from tfcancer.models.fusion.inputs.mutations.features import seven_kinds
 from tfcancer.models.fusion.inputs.mutations.variants import GENOME, base_changes
 from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX
@@ -74,6 +77,17 @@ class Density(Measurement):
         mixes += from_exomes / from_exomes.sum(1, keepdims=True)
         learned = {f"{TRAINING_ONLY}genome_mixes": (mixes / mixes.sum(1, keepdims=True)).astype(np.float32)}
         return learned | {f"density_{name}": table for name, table in density_model().items()}
+
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterator[Event]:
+        """A genome's calls outside the coding exons, all together."""
+        mutations, counts = cohort.mutations, cohort.mutation_counts
+        loci, firsts = locus(mutations.chromosome, mutations.position), np.cumsum(counts) - counts
+        name = "genome-wide density and mix"
+        for tumour in np.flatnonzero(counts >= FEWEST_CALLS).tolist():
+            rows = firsts[tumour] + np.flatnonzero(~in_territory(loci[firsts[tumour] :][: counts[tumour]]))
+            if len(rows) >= (1 - MOST_NEAR_EXONS) * counts[tumour]:
+                yield TableRows(tumour=tumour, name=name, priority=2, table="mutations", rows=rows)
 
     @property
     def encoded_fields(self) -> Schema:

@@ -1,5 +1,6 @@
 """Amplified and deeply deleted genes: as a laboratory called them, or else derived from the segments."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from tfcancer.genome.panels import panel_genes
 from tfcancer.models.copy_number import log2_profile
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
+from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows, rows_of
 from tfcancer.models.fusion.inputs.segments import LEAST_PROFILE_SHARE, Segments, only_profiled
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, dropped_out, place_in, ramps
@@ -26,6 +28,10 @@ CANDIDATES = "IMPACT505"
 FEWEST_TUMOURS = 5
 # Half the tumours lose calls, as under a smaller panel or a stricter laboratory, and at most this share of them.
 MOST_MISSED = 0.7
+CALL_WORDS = {2: "amplification", 1: "gain", -1: "loss", -2: "deletion"}
+# Beyond this many calls, a tumour's table is of the whole genome, and a report names only those that the model reads.
+MOST_IN_A_REPORT = 50
+CALL_PRIORITY = 0.7
 
 
 class GeneCalls(Measurement):
@@ -60,6 +66,20 @@ class GeneCalls(Measurement):
         counts = counts.reshape(2, -1)
         kept = counts.sum(0) >= FEWEST_TUMOURS
         return {"call_symbols": symbols[kept], "call_counts": counts[:, kept].ravel()} if kept.any() else None
+
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterator[Event]:
+        calls, known = cohort.gene_calls, set(tables.get("call_symbols", ()))
+        if calls.empty:
+            return
+        is_read = (calls.gene.isin(known) & (calls.call.abs() == 2)).to_numpy()
+        counts = cohort.counts("gene_calls")
+        named = is_read | np.repeat(counts <= MOST_IN_A_REPORT, counts)
+        for row, tumour, gene, call in rows_of(calls[named], "gene", "call"):
+            word, priority = CALL_WORDS[call], CALL_PRIORITY if is_read[row] else 0
+            yield TableRows(
+                tumour=tumour, name=f"{word} of {gene}", kind=word, priority=priority, table="gene_calls", rows=[row]
+            )
 
     @property
     def encoded_fields(self) -> Schema:

@@ -1,5 +1,6 @@
 """The patient's sex and age, and the site of a metastasis."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from tfcancer.cohort import SEXES, Cohort
 from tfcancer.cohort.sites import BIOPSY_SITES
 from tfcancer.models.family import TRAINING_ONLY, TrainingSet
 from tfcancer.models.fusion.inputs.base import Detail
+from tfcancer.models.fusion.inputs.events import ClientTables, Event, SampleValue
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, coded, ramps
 from tfcancer.models.random import RandomGenerator
@@ -21,6 +23,8 @@ from tfcancer.storage.formats import Tables
 # logarithm, or else a child's age would count against the very types that children get.
 CHILDHOOD_AGES = {"NBL": (2, 0.9), "WT": (3.5, 0.7), "ALL": (10, 1.1), "ES": (17, 0.55), "BL": (15, 0.9)}
 OLDEST_DRAWN = 85.0
+# A report weighs the age below this, where it can decide a call.
+YOUNG = 30
 
 
 class Category(Detail):
@@ -69,6 +73,12 @@ class BiopsySite(Category):
     name, words, gain, hidden_share = "biopsy_site", BIOPSY_SITES, 2.0, 0.3
     fields: ClassVar[Schema] = {"biopsy_site": Field("string", optional=True)}
 
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterator[Event]:
+        for row, site in enumerate(cohort.samples.biopsy_site.tolist()):
+            if site:
+                yield SampleValue(tumour=row, name=f"biopsy site: {site}", priority=1, column="biopsy_site", unknown="")
+
 
 class Age(Detail):
     """In years. A negative number stands for an unknown age."""
@@ -87,6 +97,12 @@ class Age(Detail):
     @classmethod
     def simulated_for(cls) -> tuple[str, ...]:
         return tuple(CHILDHOOD_AGES)
+
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterator[Event]:
+        for row, age in enumerate(cohort.samples.age.tolist()):
+            if age < YOUNG:
+                yield SampleValue(tumour=row, name=f"age {int(age)}", priority=1, column="age", unknown=np.nan)
 
     @property
     def encoded_fields(self) -> Schema:

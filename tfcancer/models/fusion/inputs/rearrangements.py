@@ -1,5 +1,6 @@
 """Gene fusions and other rearrangements, by the genes that they break."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from tfcancer.backend import tf
 from tfcancer.cohort import Cohort
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
+from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows, rows_of
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, place_in
 from tfcancer.models.fusion.views import REARRANGEMENTS
@@ -24,6 +26,8 @@ GAIN = 6.0
 USUAL_COUNT = 6
 # The chance that a caller misses one, and that a report names only one of its genes.
 MISSED, PARTNER_UNNAMED = 0.1, 0.2
+# An event's priority in a report, for each of its genes that the model knows.
+GENE_PRIORITY = 0.6
 
 
 class Rearrangements(Measurement):
@@ -69,6 +73,14 @@ class Rearrangements(Measurement):
         pairs = found.row.groupby(np.where(first != second, keys, -1)).nunique()
         recurrent = pairs.index[(pairs >= FEWEST_TUMOURS) & (pairs.index >= 0)]
         return {"rearranged_symbols": symbols, "rearranged_pairs": recurrent.to_numpy(np.int32)}
+
+    @staticmethod
+    def events(cohort: Cohort, tables: ClientTables) -> Iterator[Event]:
+        known, table = set(tables.get("rearranged_symbols", ())), "rearrangements"
+        for row, tumour, gene, partner in rows_of(cohort.rearrangements, "gene", "partner"):
+            name = f"{gene}::{partner}" if partner else f"rearrangement of {gene}"
+            priority = GENE_PRIORITY * len(known & {gene, partner})
+            yield TableRows(tumour=tumour, name=name, kind="rearrangement", priority=priority, table=table, rows=[row])
 
     @property
     def encoded_fields(self) -> Schema:

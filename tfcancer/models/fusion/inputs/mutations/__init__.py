@@ -10,6 +10,7 @@ from tfcancer.cohort import WHOLE_ASSAYS, Cohort
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.mutations.augmentation import CallAugmentation
+from tfcancer.models.fusion.inputs.mutations.events import mutated_genes
 from tfcancer.models.fusion.inputs.mutations.features import MutationFeatures
 from tfcancer.models.fusion.inputs.mutations.protein_changes import ProteinChanges, all_variants
 from tfcancer.models.fusion.inputs.mutations.variants import ABSENT, EXOME, GENOME, NAMED_PANEL, UNNAMED, Variants
@@ -37,6 +38,7 @@ class Mutations(Measurement):
     """Encoded as `variants`, the `assay`, which key genes it `covered`, and the `exome_share` that it sequenced."""
 
     name, source, hidden_in_calibration = "mutations", MUTATIONS, 0.15
+    events = staticmethod(mutated_genes)
     client_tables = ("driver_symbols", "burden_classes", "burden_quantiles")
     fields: ClassVar[Schema] = {
         "variant_chromosome": Field("int32", group="variant"),

@@ -10,6 +10,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.models.copy_number import tensor_locus
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Input
+from tfcancer.models.fusion.inputs.mutations.events import listed_genes
 from tfcancer.models.fusion.inputs.mutations.variants import (
     ALTERING,
     EFFECTS,
@@ -25,13 +26,15 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
 )
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_bytes, as_int, coded, place_in
+from tfcancer.models.fusion.views import MUTATIONS
 from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 
 
 class ProteinChanges(Input):
-    name = "protein_changes"
+    name, source = "protein_changes", MUTATIONS
+    events = staticmethod(listed_genes)
     fields: ClassVar[Schema] = {
         f"protein_{name}": Field(dtype, group="protein", optional=True)
         for name, dtype in (

@@ -12,6 +12,7 @@ from tfcancer.models.copy_number import log2_profile, median, segment_records
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.segments.augmentation import ProfileAugmentation
+from tfcancer.models.fusion.inputs.segments.events import changed_stretches
 from tfcancer.models.fusion.inputs.segments.features import ProfileFeatures
 from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
@@ -38,6 +39,7 @@ class Segments(Measurement):
     """Encoded as a group `profile` of one item or none, so that tumours without segments cost nothing."""
 
     name, source, hidden_in_calibration = "segments", COPY_NUMBER, 0.4
+    events = staticmethod(changed_stretches)
     client_tables = ("focal_symbols",)
     fields: ClassVar[Schema] = {
         "segment_chromosome": Field("int32", group="segment"),
