@@ -208,7 +208,7 @@ def test_a_tumour_is_explained_alike_whatever_else_is_in_the_cohort(cohort, ship
 
 
 def test_a_large_cohort_has_fewer_events_weighed_and_the_page_says_so(cohort, shipped, monkeypatch):
-    assert [evidence.most_weighed(tumours) for tumours in (1, 500, 10_000)] == [60, 20, 8]
+    assert [evidence.most_weighed(tumours) for tumours in (1, 500, 10_000)] == [60, 20, 6]
     monkeypatch.setattr(evidence, "WEIGHED_RANGE", (2, 2))
     counting = Altered(shipped)
     (findings,) = tfcancer.explain(cohort.take([GLIOMA]), counting)

@@ -18,6 +18,7 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasat
 CLEAN_UP_SECONDS = 25.0
 # By the shell's convention, a program that a signal stopped exits with this plus the signal's number.
 SIGNALLED = 128
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _is_command = False
 
@@ -31,6 +32,8 @@ def as_command() -> Iterator[None]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow would otherwise reserve all of a GPU's memory.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # A cohort's findings are millions of lasting objects, and scanning them as often as Python would wastes seconds.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with _signals_as_interrupts():
         yield
 

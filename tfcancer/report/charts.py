@@ -1,5 +1,6 @@
 """Geometry for the report's inline SVG charts and bars. The templates draw it."""
 
+from functools import cache
 from math import exp, log
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import LENGTHS, NAMES, STRIDE, X
 from tfcancer.genome.spectra import SUBSTITUTIONS
+from tfcancer.pages import render
 
 PROFILE_WIDTH, PROFILE_HEIGHT, LOG2_SHOWN = 860, 120, 1.5
 # A focal event is drawn at least this wide.
@@ -24,7 +26,13 @@ MOST_ODDS = 1000
 _SCALE = PROFILE_WIDTH / LENGTHS["GRCh37"][: X + 1].sum()
 # Where each chromosome ends in the drawing, by its number.
 _ENDS = np.cumsum(LENGTHS["GRCh37"][: X + 1]) * _SCALE
-CHROMOSOME_BANDS = [(NAMES[n], round(_ENDS.item(n), 1), round(_ENDS.item(n + 1) - _ENDS.item(n), 1)) for n in range(X)]
+
+
+@cache
+def chromosome_bands() -> str:
+    """The profile's background, which is the same on every page."""
+    bands = zip(NAMES[:X], _ENDS[:-1].round(1).tolist(), np.diff(_ENDS).round(1).tolist(), strict=True)
+    return render("chromosomes.html", bands=bands)
 
 
 def profile_paths(loci: NDArray[np.int64], values: NDArray[Any]) -> dict[str, str]:

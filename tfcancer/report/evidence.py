@@ -17,7 +17,7 @@ from tfcancer.serving.answers import Model
 from tfcancer.serving.description import Description
 
 # Weighing an event costs a prediction. A cohort's tumours share this many, and each gets a number within the range.
-PREDICTIONS_TO_SHARE, WEIGHED_RANGE = 10_000, (8, 60)
+PREDICTIONS_TO_SHARE, WEIGHED_RANGE = 10_000, (6, 60)
 TYPES_EXPLAINED, MOST_FOR, MOST_AGAINST = 2, 6, 3
 # An event is shown once it moves a type's log-odds by this much.
 LEAST_WEIGHT = 0.15

@@ -134,6 +134,8 @@ def _from_bases(gene: str, place: int, consequence: str, position: int, ref: str
     ref, alt = (ref, alt) if place > 0 else (ref.translate(COMPLEMENT), alt.translate(COMPLEMENT))
     codon, base = divmod(abs(place) - 1, 3)
     residue = proteins()[gene][codon : codon + 1]
+    if codon == 0:
+        return "M1?"
     match _new_residues(residue, base, ref, alt, consequence):
         case []:
             return ""
