@@ -1,75 +1,100 @@
-"""A model's accuracy on each kind of input and each outside cohort, as a Markdown table."""
+"""A model's accuracy on each kind of input and each cohort, what each input adds, and its calls on unknown primaries."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from cohorts import arguments, held_out, print_table
+from cohorts import arguments, as_protein_changes, held_out, print_table, without_details
 
 import tfcancer
 from tfcancer.cohort import Cohort
 from tfcancer.evaluation.metrics import Scored
+from tfcancer.readers.clinical.labels import classes_meant
 from tfcancer.serving.answers import Model
 
-# Tuned boosted trees on folds 0 and 1. These figures came with the data, and are not measured here.
-PEER = {
-    "TCGA, mutations and copy number": 0.840,
-    "the same, with spectra": 0.848,
-    "TCGA, mutations only": 0.692,
-    "TCGA, copy number only, 25 sites": 0.746,
-    "msk_impact": 0.759,
-    "tcga_other_caller": 0.610,
-    "pcawg": 0.631,
-    "other_exomes": 0.511,
+FIGURES = {
+    "accuracy": "accuracy",
+    "balanced": "balanced_accuracy",
+    "confident type": "confident_share",
+    "right": "confident_accuracy",
+    "confident group": "group_confident_share",
+    "group right": "group_confident_accuracy",
+    "shortlist holds it": "shortlist_coverage",
+    "its length": "shortlist_size",
 }
 
 
 def row(name: str, predictions: pd.DataFrame, labels: pd.Series) -> dict[str, object]:
-    other = predictions.call[labels.to_numpy() == "OTHER"] == "confident"
-    found: dict[str, object] = {"input": name, "peer": PEER.get(name, np.nan)}
-    if len(other) < len(labels):
-        figures = Scored.of(predictions, labels).summary()
-        found |= {
-            "tumours": str(figures["tumours"]),
-            "accuracy": figures["accuracy"],
-            "95% interval": f"{figures['accuracy_low']:.3f} to {figures['accuracy_high']:.3f}",
-            "balanced": figures["balanced_accuracy"],
-            "top-3": figures["top3"],
-            "calibration error": figures["calibration_error"],
-            "confident": figures["confident_share"],
-            "of those, right": figures["confident_accuracy"],
-        }
-    return found | {"OTHER confident": other.mean()}
+    figures = Scored.of(predictions, labels).summary()
+    found = {"input": name, "tumours": str(figures["tumours"])} | {words: figures[key] for words, key in FIGURES.items()}
+    return found | {"OTHER confident": (predictions.call[labels.to_numpy() == "OTHER"] == "confident").mean()}
 
 
-def by_site(predictions: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
-    sites = cohort.samples.groupby("cancer_type").primary_site.first().add_prefix("p_")
-    return predictions.filter(regex="^p_").T.groupby(sites).sum().T.add_prefix("p_").assign(call=predictions.call)
+def accuracy(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, object]]:
+    def scored(name: str, cohort: Cohort, exclude: tuple[str, ...] = ()) -> dict[str, object]:
+        return row(name, tfcancer.predict(cohort, model, exclude=exclude), cohort.samples.cancer_type)
+
+    impact = held_out(data / "msk_impact", folds, ["biopsy_site"])
+    yield scored("`msk_impact`: mutations, segments, gene calls, fusions, biopsy site", impact)
+    report = as_protein_changes(impact.without("segments"), data / "msk_impact/mutations.maf.gz")
+    yield scored("`msk_impact` as a report: protein changes, gene calls, fusions, biopsy site", report)
+    yield scored("`msk_met`: mutations, fusions, age, biopsy site", held_out(data / "msk_met", folds, ["age", "biopsy_site"]))
+    tcga = held_out(data / "tcga", folds).without("spectra")
+    yield scored("`tcga`: mutations and segments", tcga)
+    others = tuple(set(model.description.class_names) - set(tcga.samples.cancer_type))
+    yield scored("the same, with the types that TCGA lacks excluded", tcga, others)
+    yield scored("`tcga`: mutations", tcga.without("segments"))
+    yield scored("`tcga`: segments", tcga.without("mutations"))
+    yield scored("`pcawg`: segments and spectra", held_out(data / "pcawg", folds))
+    yield scored("`exomes`: mutations, segments or both", held_out(data / "exomes", folds))
+    for name, inputs in (("tcga_other_caller", "mutations"), ("genome_calls", "mutations"), ("other_panels", "mutations")):
+        yield scored(f"`{name}`: {inputs}", held_out(data / name, []))
+
+    exomes = held_out(data / "other_exomes", [])
+    predictions = tfcancer.predict(exomes, model)
+    yield row("`other_exomes`: mutations, segments or both", predictions, exomes.samples.cancer_type)
+    studies = [row(f"- {name}", predictions.loc[own.index], own.cancer_type) for name, own in exomes.samples.groupby("study")]
+    yield {"input": "the same, mean over its studies", "accuracy": pd.DataFrame(studies).accuracy.mean()}
+    yield from studies
 
 
-def rows(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, object]]:
-    tcga = held_out(data / "tcga", folds)
-    types = tcga.samples.cancer_type
-    yield row("TCGA, mutations and copy number", tfcancer.predict(tcga.without("spectra"), model), types)
-    yield row("the same, with spectra", tfcancer.predict(tcga, model), types)
-    yield row("TCGA, mutations only", tfcancer.predict(tcga.without("spectra", "segments"), model), types)
-    profiles = tfcancer.predict(tcga.without("spectra", "mutations"), model)
-    yield row("TCGA, copy number only, 25 sites", by_site(profiles, tcga), tcga.samples.primary_site)
-    for name, part in (
-        ("msk_impact", "sample_type"),
-        ("tcga_other_caller", ""),
-        ("pcawg", ""),
-        ("other_exomes", "study"),
-    ):
-        cohort = held_out(data / name, folds) if (data / name).exists() else None
-        if cohort is not None:
-            predictions, samples = tfcancer.predict(cohort, model), cohort.samples
-            yield row(name, predictions, samples.cancer_type)
-            for value, some in samples.groupby(part) if part else ():
-                yield row(f"- {value}", predictions.loc[some.index], some.cancer_type)
+def worth_of_inputs(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, object]]:
+    """Accuracy on MSK-IMPACT with each subset of gene calls, fusions and biopsy site."""
+    impact = held_out(data / "msk_impact", folds, ["biopsy_site"])
+    bases = {
+        "mutations": impact.without("segments"),
+        "protein changes": as_protein_changes(impact.without("segments"), data / "msk_impact/mutations.maf.gz"),
+        "mutations and segments": impact,
+    }
+    for site, fusions, calls in product((False, True), repeat=3):
+        given = [name for name, is_given in (("gene calls", calls), ("fusions", fusions), ("biopsy site", site)) if is_given]
+        found: dict[str, object] = {"added": ", ".join(given) or "nothing"}
+        for name, cohort in bases.items():
+            cohort = cohort.without(*["gene_calls"] * (not calls), *["rearrangements"] * (not fusions))
+            cohort = cohort if site else without_details(cohort, "biopsy_site")
+            found[name] = row("", tfcancer.predict(cohort, model), cohort.samples.cancer_type)["accuracy"]
+        yield found
+
+
+def unknown_primaries(data: Path, model: Model) -> Iterator[dict[str, object]]:
+    for name in ("unknown_primary", "unknown_primary_genes_only"):
+        cohort = held_out(data / name, [], ["age", "biopsy_site"])
+        table = tfcancer.predict(cohort, model)
+        found: dict[str, object] = {"cohort": f"`{name}`", "tumours": str(len(table))}
+        found |= {"confident type": str((table.call == "confident").sum()), "confident group": str((table.group_call == "confident").sum())}
+        if "onconpc_prediction" in cohort.samples:
+            theirs = cohort.samples.onconpc_prediction.loc[lambda names: names != ""]
+            allowed = {label: classes_meant(label, model.description.class_names) or () for label in set(theirs)}
+            agrees = pd.Series([table.prediction[place] in allowed[label] for place, label in theirs.items()], theirs.index)
+            sure = agrees[table.call == "confident"]
+            found |= {"agree with OncoNPC": f"{agrees.sum()} of {len(agrees)}", "when confident": f"{sure.sum()} of {len(sure)}"}
+        yield found
 
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    print_table(list(rows(options.data, tfcancer.load_model(options.model), options.folds)))
+    loaded = tfcancer.load_model(options.model)
+    print_table(list(accuracy(options.data, loaded, options.folds)))
+    print_table(list(worth_of_inputs(options.data, loaded, options.folds)))
+    print_table(list(unknown_primaries(options.data, loaded)))
