@@ -37,7 +37,7 @@ DEFAULT = FusionSettings(
 )
 # The values of the export's output `doubt`. `prediction.calls` has their words.
 NO_EVIDENCE, CONTAMINATED, LOOKS_NORMAL = 1, 2, 3
-QUALITY_FLAG_WEIGHT = 3.0
+QUALITY_FLAG_WEIGHT, NEUTRALITY_WEIGHT = 3.0, 0.02
 # Added to a logit, this takes its class out of a softmax.
 RULED_OUT = -1e4
 
@@ -177,6 +177,8 @@ class Fusion(Family[FusionSettings]):
         for one in self._details:
             unseen = fed[f"has_{one.name}"][:, None] & ~self._training(f"{one.name}_classes") & ~allowed
             with_details += outputs[one.name] * self._training(f"{one.name}_classes") + RULED_OUT * as_float(unseen)
+            if one.is_neutral:
+                loss += NEUTRALITY_WEIGHT * _lean(outputs[one.name], fed[f"has_{one.name}"])
         loss += _cross_entropy(tf.nn.log_softmax(with_details), allowed)
         if "contaminated" in outputs:
             flagged = keras.ops.binary_crossentropy(fed["contaminated"], as_float(outputs["contaminated"][:, 0]), True)
@@ -222,6 +224,13 @@ class Fusion(Family[FusionSettings]):
         if "contaminated" in outputs:
             doubt = tf.where((outputs["contaminated"][:, 0] > 0) & used["mutations"], CONTAMINATED, doubt)
         return doubt
+
+
+def _lean(offsets: Any, known: Any) -> tf.Tensor:
+    """How far a detail's offsets are from likelihood ratios, which average 1 over the tumours that have the detail."""
+    known = as_float(known)[:, None]
+    mean_ratio = (tf.reduce_sum(tf.exp(tf.minimum(offsets, 10)) * known, 0) + 1) / (tf.reduce_sum(known) + 1)
+    return tf.reduce_sum(tf.math.log(mean_ratio) ** 2)
 
 
 def _cross_entropy(log_probabilities: Any, allowed: Any) -> tf.Tensor:

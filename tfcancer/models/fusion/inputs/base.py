@@ -113,6 +113,9 @@ class Measurement(Input):
 class Detail(Input):
     """Something known of the patient. Each of its blocks adds straight to the logits."""
 
+    # Whether merely having it must say nothing. Which studies record a detail follows the type.
+    is_neutral: ClassVar[bool] = True
+
     @classmethod
     @abstractmethod
     def known(cls, samples: pd.DataFrame) -> NDArray[np.bool_]:

@@ -70,7 +70,9 @@ class Sex(Category):
 
 
 class BiopsySite(Category):
-    name, words, gain, hidden_share = "biopsy_site", BIOPSY_SITES, 2.0, 0.3
+    name, words, gain, hidden_share = "biopsy_site", BIOPSY_SITES, 3.0, 0.3
+    # Only a metastasis has one, and some types seldom spread.
+    is_neutral = False
     fields: ClassVar[Schema] = {"biopsy_site": Field("string", optional=True)}
 
     @staticmethod
