@@ -13,11 +13,11 @@ class RandomGenerator:
     """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
 
     def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:
-        self._seed, self._draws, self.purpose = seed, 0, purpose
+        self.seed, self._draws, self.purpose = seed, 0, purpose
 
     def _next(self) -> tf.Tensor:
         self._draws += 1
-        return self._seed + tf.constant([self._draws << 40, 0], tf.int64)
+        return self.seed + tf.constant([self._draws << 40, 0], tf.int64)
 
     def uniform(self, *shape: Any) -> tf.Tensor:
         return tf.raw_ops.StatelessRandomUniform(shape=shape, seed=self._next())

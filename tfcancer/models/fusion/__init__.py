@@ -23,7 +23,7 @@ from tfcancer.models.fusion.territory import territory
 from tfcancer.models.fusion.views import SOURCE_VIEWS, view_weights, views_of
 from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
-from tfcancer.shards.schema import Batch, Schema, signature
+from tfcancer.shards.schema import Batch, Field, Schema, signature
 from tfcancer.storage.formats import Tables
 
 DEFAULT = FusionSettings(
@@ -74,10 +74,10 @@ class Fusion(Family[FusionSettings]):
         self._details = [one for one in self.inputs if isinstance(one, Detail)]
         schema = {name: field for one in self.inputs for name, field in one.encoded_fields.items()}
         self.encoder = Encoder(schema, self._encode)
-        nobody = {name: tf.zeros((0, *spec.shape[1:]), spec.dtype) for name, spec in signature(schema).items()}
-        shapes = {
-            name: values.shape[1:] for name, values in self.feed(nobody).items() if "." in name or name == "views"
-        }
+        # Tracing the features takes about a second, so it is done once for each purpose and not for each use.
+        self._feeds: dict[Purpose | None, Any] = {}
+        fed = self._traced_feed(None).structured_outputs
+        shapes = {name: values.shape[1:] for name, values in fed.items() if "." in name or name == "views"}
         self.network = fusion_network(self.inputs, shapes, len(classes) + 1, settings, storage)
 
     @classmethod
@@ -135,6 +135,25 @@ class Fusion(Family[FusionSettings]):
         return encoded
 
     def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
+        traced = self._traced_feed(random.purpose if random else None)
+        given = batch | {"seed": random.seed} if random else batch
+        return dict(traced({name: given[name] for name in traced.structured_input_signature[0][0]}))
+
+    def _traced_feed(self, purpose: Purpose | None) -> Any:
+        if purpose not in self._feeds:
+            assert self.encoder is not None
+            specs = signature(self.encoder.schema)
+            if purpose:
+                specs |= signature(dict.fromkeys(("row", "label"), Field("int32")))
+                specs["seed"] = tf.TensorSpec((2,), tf.int64)
+
+            def feed(batch: Batch) -> Batch:
+                return self._feed(batch, RandomGenerator(batch["seed"], purpose) if purpose else None)
+
+            self._feeds[purpose] = tf.function(feed, autograph=False).get_concrete_function(specs)
+        return self._feeds[purpose]
+
+    def _feed(self, batch: Batch, random: RandomGenerator | None) -> Batch:
         tumours: Batch = dict(batch)
         fed: Batch = {}
         for one in self.inputs:

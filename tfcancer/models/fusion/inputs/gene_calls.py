@@ -61,8 +61,8 @@ class GeneCalls(Measurement):
     @classmethod
     def learn(cls, training: TrainingSet, tables: Tables, settings: FusionSettings) -> Tables | None:
         symbols = np.intersect1d(tables["gene_symbols"][:-1], panel_genes(CANDIDATES))
-        counted = tf.function(lambda batch: tf.reduce_sum(_calls(batch, symbols, tables)[0], 0), reduce_retracing=True)
-        counts = np.sum([counted(batch) for batch in training.batches({**cls.fields, **Segments.fields})], axis=0)
+        batches = training.batches({**cls.fields, **Segments.fields})
+        counts = np.sum([tf.reduce_sum(_calls(batch, symbols, tables)[0], 0) for batch in batches], axis=0)
         counts = counts.reshape(2, -1)
         kept = counts.sum(0) >= FEWEST_TUMOURS
         return {"call_symbols": symbols[kept], "call_counts": counts[:, kept].ravel()} if kept.any() else None
