@@ -67,12 +67,12 @@ def test_the_warm_up_record_is_a_predict_request_that_the_model_answers(shipped)
 
     (record,) = tf.data.TFRecordDataset(str(shipped.folder / WARM_UP)).as_numpy_iterator()
     (request,) = fields(fields(record, 6)[0], 1)
-    assert fields(fields(request, 1)[0], 3) == [b"serving_default"]
+    assert fields(fields(request, 1)[0], 3) == [b"all_inputs"]
     inputs = {
         fields(entry, 1)[0].decode(): tf.make_ndarray(TensorProto.FromString(fields(entry, 2)[0]))
         for entry in fields(request, 2)
     }
-    assert shipped.answer(inputs)["probabilities"].shape == (1, 32)
+    assert shipped.answer(inputs)["probabilities"].shape == (1, 60)
 
 
 def test_the_graph_mode_loader_answers_the_example_request(shipped, python, tmp_path):
@@ -142,6 +142,6 @@ def test_a_damaged_or_newer_model_is_refused(trained, cohort, tmp_path):
     (copy / "saved_model.pb").write_bytes(b"nonsense")
     with pytest.raises(UserError, match="is damaged"):
         tfcancer.predict(cohort, copy)
-    (copy / "assets.extra" / "tfcancer.json").write_text('{"format": 2}')
+    (copy / "assets.extra" / "tfcancer.json").write_text('{"format": 3}')
     with pytest.raises(UserError, match="Upgrade"):
         tfcancer.load_model(tmp_path)

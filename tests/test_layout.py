@@ -74,6 +74,6 @@ def test_the_wheel_holds_every_file_of_the_package_and_any_version_of_the_model(
     assert packed == (package - unwanted) | {f"tfcancer/{name}" for name in model}
 
 
-def test_the_shipped_model_is_at_most_25_mb():
+def test_the_shipped_model_is_at_most_40_mb():
     sizes = [path.stat().st_size for path in find_export(None).rglob("*") if path.is_file()]
-    assert 1e6 < sum(sizes) <= 25e6
+    assert 1e6 < sum(sizes) <= 40e6

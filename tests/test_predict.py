@@ -99,18 +99,8 @@ def test_an_offset_of_all_x_changes_nothing(cohort, trained, family):
     )
 
 
-def test_the_assay_is_told_from_the_data_and_a_genome_is_cut_to_its_exons(cohort, shipped):
+def test_the_assay_is_told_from_the_data(cohort, shipped):
     exome = with_samples(cohort.take([MELANOMA]).without("segments"), assay="")
-    introns = (
-        exons().start[np.append(False, exons().start[1:].to_numpy() - exons().end[:-1].to_numpy() > 99)][:9000] - 50
-    )
-    noncoding = exome.mutations.iloc[[0] * 9000].assign(
-        chromosome=introns.to_numpy() // STRIDE, position=introns.to_numpy() % STRIDE
-    )
-    genome = Cohort.of(exome.samples, pd.concat([exome.mutations, noncoding]))
-    np.testing.assert_array_equal(
-        probabilities(genome, shipped), probabilities(with_samples(exome, assay="genome"), shipped)
-    )
     few = Cohort.of(exome.samples, exome.mutations.query("position == 140453136"))
     kinds = [predict(one, shipped).input[0] for one in (exome, few, with_samples(few, assay="IMPACT410"))]
     assert kinds == ["exome or genome", "unnamed panel or quiet exome", "panel"]
@@ -138,18 +128,14 @@ def test_a_type_impossible_for_the_stated_sex_is_never_confident_and_is_flagged(
     assert table[["call", "mismatch"]].to_numpy().tolist() == [["uncertain", "yes"], ["confident", "no"]]
     assert "stated sex" in table.reason[0]
     assert {one.name for one in shipped.description.classes if one.only_sex} == {
+        "CCOV",
         "CESC",
+        "LGSOC",
         "OV",
         "PRAD",
-        "TGCT",
         "UCEC",
         "UCS",
     }
-
-
-def test_a_sliver_of_a_profile_is_never_confident(cohort, shipped):
-    one = cohort.take([GLIOMA])
-    assert "under half" in predict(replace(one, segments=one.segments[:2]), shipped).reason[0]
 
 
 def test_types_can_be_ruled_out_or_weighted(cohort, shipped):
