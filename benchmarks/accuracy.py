@@ -27,7 +27,9 @@ FIGURES = {
 
 def row(name: str, predictions: pd.DataFrame, labels: pd.Series) -> dict[str, object]:
     figures = Scored.of(predictions, labels).summary()
-    found = {"input": name, "tumours": str(figures["tumours"])} | {words: figures[key] for words, key in FIGURES.items()}
+    found = {"input": name, "tumours": str(figures["tumours"])} | {
+        words: figures[key] for words, key in FIGURES.items()
+    }
     return found | {"OTHER confident": (predictions.call[labels.to_numpy() == "OTHER"] == "confident").mean()}
 
 
@@ -39,7 +41,9 @@ def accuracy(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, o
     yield scored("`msk_impact`: mutations, segments, gene calls, fusions, biopsy site", impact)
     report = as_protein_changes(impact.without("segments"), data / "msk_impact/mutations.maf.gz")
     yield scored("`msk_impact` as a report: protein changes, gene calls, fusions, biopsy site", report)
-    yield scored("`msk_met`: mutations, fusions, age, biopsy site", held_out(data / "msk_met", folds, ["age", "biopsy_site"]))
+    yield scored(
+        "`msk_met`: mutations, fusions, age, biopsy site", held_out(data / "msk_met", folds, ["age", "biopsy_site"])
+    )
     tcga = held_out(data / "tcga", folds).without("spectra")
     yield scored("`tcga`: mutations and segments", tcga)
     others = tuple(set(model.description.class_names) - set(tcga.samples.cancer_type))
@@ -48,13 +52,19 @@ def accuracy(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, o
     yield scored("`tcga`: segments", tcga.without("mutations"))
     yield scored("`pcawg`: segments and spectra", held_out(data / "pcawg", folds))
     yield scored("`exomes`: mutations, segments or both", held_out(data / "exomes", folds))
-    for name, inputs in (("tcga_other_caller", "mutations"), ("genome_calls", "mutations"), ("other_panels", "mutations")):
+    for name, inputs in (
+        ("tcga_other_caller", "mutations"),
+        ("genome_calls", "mutations"),
+        ("other_panels", "mutations"),
+    ):
         yield scored(f"`{name}`: {inputs}", held_out(data / name, []))
 
     exomes = held_out(data / "other_exomes", [])
     predictions = tfcancer.predict(exomes, model)
     yield row("`other_exomes`: mutations, segments or both", predictions, exomes.samples.cancer_type)
-    studies = [row(f"- {name}", predictions.loc[own.index], own.cancer_type) for name, own in exomes.samples.groupby("study")]
+    studies = [
+        row(f"- {name}", predictions.loc[own.index], own.cancer_type) for name, own in exomes.samples.groupby("study")
+    ]
     yield {"input": "the same, mean over its studies", "accuracy": pd.DataFrame(studies).accuracy.mean()}
     yield from studies
 
@@ -68,7 +78,9 @@ def worth_of_inputs(data: Path, model: Model, folds: list[str]) -> Iterator[dict
         "mutations and segments": impact,
     }
     for site, fusions, calls in product((False, True), repeat=3):
-        given = [name for name, is_given in (("gene calls", calls), ("fusions", fusions), ("biopsy site", site)) if is_given]
+        given = [
+            name for name, is_given in (("gene calls", calls), ("fusions", fusions), ("biopsy site", site)) if is_given
+        ]
         found: dict[str, object] = {"added": ", ".join(given) or "nothing"}
         for name, cohort in bases.items():
             cohort = cohort.without(*["gene_calls"] * (not calls), *["rearrangements"] * (not fusions))
@@ -82,13 +94,21 @@ def unknown_primaries(data: Path, model: Model) -> Iterator[dict[str, object]]:
         cohort = held_out(data / name, [], ["age", "biopsy_site"])
         table = tfcancer.predict(cohort, model)
         found: dict[str, object] = {"cohort": f"`{name}`", "tumours": str(len(table))}
-        found |= {"confident type": str((table.call == "confident").sum()), "confident group": str((table.group_call == "confident").sum())}
+        found |= {
+            "confident type": str((table.call == "confident").sum()),
+            "confident group": str((table.group_call == "confident").sum()),
+        }
         if "onconpc_prediction" in cohort.samples:
             theirs = cohort.samples.onconpc_prediction.loc[lambda names: names != ""]
             allowed = {label: classes_meant(label, model.description.class_names) or () for label in set(theirs)}
-            agrees = pd.Series([table.prediction[place] in allowed[label] for place, label in theirs.items()], theirs.index)
+            agrees = pd.Series(
+                [table.prediction[place] in allowed[label] for place, label in theirs.items()], theirs.index
+            )
             sure = agrees[table.call == "confident"]
-            found |= {"agree with OncoNPC": f"{agrees.sum()} of {len(agrees)}", "when confident": f"{sure.sum()} of {len(sure)}"}
+            found |= {
+                "agree with OncoNPC": f"{agrees.sum()} of {len(agrees)}",
+                "when confident": f"{sure.sum()} of {len(sure)}",
+            }
         yield found
 
 

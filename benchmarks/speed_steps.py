@@ -8,7 +8,6 @@ from typing import Any
 import tfcancer
 from tfcancer.backend import keras, tf
 from tfcancer.models.family import Family
-from tfcancer.shards.pipeline import Source
 from tfcancer.training.devices import devices, precision
 from tfcancer.training.optimizers import optimizer_for
 from tfcancer.training.streams import encoded, training_stream
@@ -59,9 +58,9 @@ def step_ratios(data: Path, scratch: Path) -> Iterator[tuple[str, float, str, fl
         plan = tfcancer.Plan(name)
         shards = tfcancer.prepare(cohort, name, scratch / name, hic=maps if name.startswith("deepcna") else ())
         split = plan.split(shards.samples)
-        source = Source(shards.files, shards.manifest.fields, split.training, split.labels)
+        source = plan.source(shards, split, split.training)
         with precision(plan.settings.precision):
-            family = plan.family(plan.settings, plan.tables(shards, source, split.classes), split.classes)
+            family = plan.family(plan.settings, plan.tables(shards, split, split.training), split.classes)
         (scratch / f"{name} cache").mkdir()
         source = encoded(family, source, scratch / f"{name} cache")
         stream = iter(training_stream(family, source, devices(), 0, 0))

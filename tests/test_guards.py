@@ -19,13 +19,17 @@ GLIOMAS, MELANOMAS = range(30, 60), range(90, 120)
 
 def quiet(calls):
     """A flat genome with these calls."""
-    table = pd.DataFrame(calls, columns=["chromosome", "position", "ref", "alt"]).assign(sample="t", consequence="missense")
+    table = pd.DataFrame(calls, columns=["chromosome", "position", "ref", "alt"]).assign(
+        sample="t", consequence="missense"
+    )
     samples = pd.DataFrame({"sample": ["t"], "assay": "exome", "sequenced": True})
     return Cohort.of(samples, table, ARMS.assign(sample="t", log2=0.0))
 
 
 def passengers(count):
-    return [(place // STRIDE, place % STRIDE + 5, "C", "T") for place in exons().start.sample(count, random_state=count)]
+    return [
+        (place // STRIDE, place % STRIDE + 5, "C", "T") for place in exons().start.sample(count, random_state=count)
+    ]
 
 
 @pytest.mark.parametrize("count", range(6))
@@ -62,7 +66,10 @@ def test_agreement_is_the_bayes_factor_of_the_pair_that_agrees_least():
 
 def test_a_segment_that_the_model_passes_over_changes_nothing(cohort, shipped):
     one = cohort.take([MELANOMAS[5]])
-    stray, without = predict(replace(one, segments=one.segments[:1]), shipped), predict(one.without("segments"), shipped)
+    stray, without = (
+        predict(replace(one, segments=one.segments[:1]), shipped),
+        predict(one.without("segments"), shipped),
+    )
     pd.testing.assert_frame_equal(stray, without)
     assert "under half" in predict(replace(one, segments=one.segments[:1]).without("mutations"), shipped).reason[0]
 

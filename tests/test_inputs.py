@@ -54,9 +54,13 @@ def test_a_new_input_trains_exports_and_predicts(cohort, shipped, tmp_path, monk
     for module in (inputs, fusion):
         monkeypatch.setattr(module, "INPUTS", [*module.INPUTS, ViralReads])
     positive = np.arange(len(cohort)) // 10 % 2 == 0
-    labelled = cohort.samples.assign(cancer_type=np.where(positive, "viral", "not"), viral_reads=np.where(positive, 900, 1))
+    labelled = cohort.samples.assign(
+        cancer_type=np.where(positive, "viral", "not"), viral_reads=np.where(positive, 900, 1)
+    )
     cohort = replace(cohort, samples=labelled).without("mutations")
-    plan = tfcancer.Plan(overrides={"width": 16, "epochs": 25, "batch_size": 16, "learning_rate": 0.01}, test_folds=[0, 1])
+    plan = tfcancer.Plan(
+        overrides={"width": 16, "epochs": 25, "batch_size": 16, "learning_rate": 0.01}, test_folds=[0, 1]
+    )
     model = tfcancer.load_model(tfcancer.train_model(cohort, tmp_path, plan).export)
     tested = cohort.take(np.flatnonzero(cohort.samples.fold.isin(["0", "1"])))
     assert model.description.inputs == ["segments", "sex", "viral_reads"]
@@ -134,7 +138,9 @@ def simulated_genome(template, calls=6000):
 
 
 def with_calls(loci, ref, alt):
-    calls = pd.DataFrame({"sample": "t", "chromosome": loci // STRIDE, "position": loci % STRIDE, "ref": ref, "alt": alt})
+    calls = pd.DataFrame(
+        {"sample": "t", "chromosome": loci // STRIDE, "position": loci % STRIDE, "ref": ref, "alt": alt}
+    )
     return Cohort.of(pd.DataFrame({"sample": ["t"]}), calls.drop_duplicates(["chromosome", "position"]))
 
 

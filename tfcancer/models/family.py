@@ -29,11 +29,15 @@ SURVEY_BATCH = 1024
 
 
 class Kind(NamedTuple):
-    """A kind of input, which is calibrated by itself: the inputs that are present, and the assay of the mutations."""
+    """A kind of input, which is calibrated by itself: the inputs that are present, and the assay of the mutations.
+
+    A kind that training knows only from simulation takes the calibration of its `stand_in`, which comes before it.
+    """
 
     name: str
     assay: str = ""
     inputs: tuple[str, ...] = ()
+    stand_in: "Kind | None" = None
 
 
 @dataclass(frozen=True)

@@ -25,14 +25,14 @@ class Aim:
 
 
 # On tumours of studies that the model was trained on, on those of studies that it never saw, and on shifted copies.
-OWN_STUDIES, NEW_STUDIES, SHIFTED = Aim(0.95, 0.9), Aim(0.93, 0.8), Aim(0.93, 0.0)
+OWN_STUDIES, NEW_STUDIES, SHIFTED = Aim(0.95, 0.9), Aim(0.93, 0.85), Aim(0.93, 0.0)
 # A kind with fewer validation tumours than this borrows the temperature of all kinds, and is never called confident.
 FEWEST_TUMOURS = 20
 # A few new studies say more of their own types than of new laboratories, so they count only with this many tumours.
 FEWEST_FROM_NEW_STUDIES = 100
 LOWEST_THRESHOLD, NEVER = 0.5, 2.0
 # A type joins the shortlist from a probability within this range. The first is used where nothing can be fitted.
-SHORTLIST_RANGE = (0.02, 0.25)
+SHORTLIST_RANGE = (0.012, 0.25)
 # The guard is fitted as if this share of users' tumours were of none of the classes.
 UNKNOWN_SHARE = 0.08
 # The check for mix-ups may cost this share of sound confident calls. Its limit stays within this range.
@@ -60,8 +60,20 @@ def calibrate(scored: Batch, kinds: Sequence[Kind], classes: Sequence[ClassSumma
     familiarity = expit(guard.log_odds(scored["known_logit"], top)) if "known_logit" in scored else np.ones_like(top)
     known = (scored["label"] < len(classes)) & ~scored["unknown"]
     pooled = _temperature(scored["logits"][known], scored["label"][known])
-    calibrations, agreements = [], []
+    calibrations: list[Calibration] = []
+    agreements = []
     for number, kind in enumerate(kinds):
+        if kind.stand_in:
+            borrowed = calibrations[kinds.index(kind.stand_in)]
+            own_words = {
+                "kind": kind.name,
+                "assay": kind.assay,
+                "inputs": list(kind.inputs),
+                "shortlist_coverage": None,
+            }
+            no_record = {name: [0] * len(borrowed.calls) for name in ("calls", "right")}
+            calibrations.append(borrowed.model_copy(update=own_words | no_record))
+            continue
         rows = known & (scored["kind"] == number) & (scored.get("doubt", 0) == 0)
         own = {name: values[rows] for name, values in (scored | {"familiarity": familiarity}).items()}
         calibration, confident = _calibrate_kind(own, kind, groups, pooled)

@@ -38,15 +38,15 @@ SCOPES = {
 # Copy number in its forms, from none to the finest.
 COPY_NUMBER = (Kind(""), Kind("gene calls", inputs=("gene_calls",)), Kind("copy number", inputs=("segments",)))
 
-KIND_OF = {
-    (scope, form): Kind(
-        " with ".join(filter(None, (mutations.name, copies.name))) or "no mutations or copy number",
-        mutations.assay,
-        mutations.inputs + copies.inputs,
-    )
-    for scope, mutations in SCOPES.items()
-    for form, copies in enumerate(COPY_NUMBER)
-}
+
+def _kind(scope: Scope, copies: Kind) -> Kind:
+    mutations = SCOPES[scope]
+    name = " with ".join(filter(None, (mutations.name, copies.name))) or "no mutations or copy number"
+    stand_in = _kind(Scope.EXOME, copies) if scope is Scope.GENOME else None
+    return Kind(name, mutations.assay, mutations.inputs + copies.inputs, stand_in)
+
+
+KIND_OF = {(scope, form): _kind(scope, copies) for scope in Scope for form, copies in enumerate(COPY_NUMBER)}
 KINDS = tuple(KIND_OF.values())
 
 
