@@ -18,6 +18,10 @@ from tfcancer.readers.reading import Reading
 Ends = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
+class UnknownBuildError(UserError):
+    """A file of breakpoints shows no build. It can be read again with that of the other files."""
+
+
 def broken_genes(reading: Reading, one: Ends, other: Ends, given: Build | None) -> tuple[NDArray[Any], NDArray[Any]]:
     """The symbols at the two ends of each rearrangement, in alphabetical order, and empty where no gene is broken.
 
@@ -56,7 +60,7 @@ def _settle_build(reading: Reading, by_ends: str | None, given: Build | None) ->
         if build and not reading.build:
             reading.build, reading.build_evidence = build, evidence
     if reading.build is None:
-        raise UserError(
+        raise UnknownBuildError(
             f"{reading.path} names no genes, and does not say which genome build its breakpoints are on. Add "
             "--build GRCh37 or --build GRCh38."
         )
