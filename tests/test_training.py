@@ -9,15 +9,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import TINY
+from tensorboard.backend.event_processing.data_provider import MultiplexerDataProvider
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
+from tensorboard.plugins.base_plugin import TBContext
+from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
+from werkzeug.test import Client
 
 import tfcancer
 from tfcancer import Plan, UserError
-from tfcancer.serving.description import versions
+from tfcancer.backend import keras
+from tfcancer.models.family import Kind
+from tfcancer.serving.description import ClassSummary, read_description, versions
+from tfcancer.training import run
 from tfcancer.training.calibration import NEVER, calibrate
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.folder import claimed
-from tfcancer.training.splits import split
+from tfcancer.training.splits import calibration_folds, split
 
 QUICK = Plan("deepcna-1d", overrides={"width": 0.02, "epochs": 3, "batch_size": 16})
 
@@ -36,7 +44,9 @@ def test_each_family_learns(family, trained, cohort):
 
 
 def test_splits_are_by_patient_and_stratified():
-    samples = pd.DataFrame({"patient": np.arange(200) // 2, "type": ["a"] * 160 + ["b"] * 40, "fold": "5"}).astype(str)
+    samples = pd.DataFrame(
+        {"patient": np.arange(200) // 2, "type": ["a"] * 160 + ["b"] * 40, "fold": "5", "study": ""}
+    ).astype(str)
     samples.loc[0, "fold"] = "0"
     parts = split(samples, "type", test_folds=["0"], validation_share=0.1)
     assert samples.type[parts.validation].value_counts().to_dict() == {"a": 16, "b": 4}
@@ -51,7 +61,7 @@ def test_test_folds_reach_no_vocabulary(cohort, tmp_path):
         tfcancer.network_and_data(tfcancer.prepare(one, "fusion", tmp_path / name), plan).family.tables
         for name, one in (("all", cohort), ("without", replace(cohort, mutations=others.reset_index(drop=True))))
     )
-    assert len(first["hotspot_sites"])
+    assert len(first["hotspot_loci"])
     np.testing.assert_equal(first, second)
 
 
@@ -199,26 +209,101 @@ def test_two_workers_train_together_and_only_the_chief_exports(study, tmp_path, 
     assert tfcancer.evaluate(tfcancer.read_cohort(study), tmp_path / "m").summary["accuracy"] > 0.8
 
 
-def test_fine_tuning_keeps_known_classes_and_adds_new_ones(trained, cohort, tmp_path):
-    parent = tfcancer.load_model(trained("fusion").export)
-    renamed = replace(cohort, samples=cohort.samples.replace({"cancer_type": {"COADREAD": "new"}}))
-    plan = Plan(start_from=parent, overrides={"epochs": 1, "learning_rate": 1e-9}, test_folds=[0, 1])
-    held_out = tfcancer.train_model(renamed, tmp_path, plan).held_out
-    assert held_out.columns.tolist() == ["LGG", "LUAD", "SKCM", "new"]
-    truth = renamed.samples.set_index("sample").cancer_type[held_out.index]
-    assert (held_out.drop(columns="new").idxmax(axis=1) == truth)[truth != "new"].mean() > 0.8
-
-
 def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_right():
     random = np.random.default_rng(0)
     logits = random.normal(0, 4, (6000, 5))
     labels = (logits + random.gumbel(size=logits.shape)).argmax(1)
     rows = np.arange(6000)
-    scored = {"logits": 2 * logits, "label": labels, "row": rows, "kind": rows // 5995, "familiarity": np.ones(6000)}
-    common, rare = calibrate([scored], ["common", "rare"], 5)
+    scored = {"logits": 2 * logits, "label": labels, "row": rows, "kind": rows // 5995}
+    scored |= dict.fromkeys(("unknown", "new_study", "shifted"), np.zeros(6000, bool))
+    classes = [ClassSummary(name=name, tumours=100, weight=1) for name in "abcde"]
+    common, rare = calibrate(scored, [Kind("common"), Kind("rare")], classes).kinds
     called = np.exp(logits.max(1)) / np.exp(logits).sum(1) >= common.threshold
     assert common.temperature == pytest.approx(2, rel=0.06)
     assert np.mean(logits.argmax(1)[called] == labels[called]) == pytest.approx(0.95, abs=0.01)
     assert rare.threshold == NEVER
-    assert common.threshold < 0.9
-    assert calibrate([scored], ["common"], 5, judged_singly=["common"])[0].threshold == 0.93
+
+
+@pytest.fixture(scope="module")
+def studies():
+    """A broad study of 30 common and 10 rare types, in which patients have two tumours, and six studies of one type."""
+    broad = np.repeat([f"type{number:02}" for number in range(40)], [100] * 30 + [20] * 10)
+    types = [*broad, *np.repeat(broad[:600:100], 20)]
+    samples = pd.DataFrame({"type": types, "patient": np.arange(len(types)) // 2, "fold": np.arange(len(types)) % 9})
+    return samples.assign(study=["broad"] * len(broad) + [f"small{row // 20}" for row in range(120)]).astype(str)
+
+
+def test_cross_fitting_holds_out_whole_patients_small_studies_and_hidden_types(studies):
+    parts = split(studies, "type", test_folds=[0], open_set=True)
+    folds, tested = calibration_folds(parts, studies, 3, 0, open_set=True), set(studies.patient[parts.test])
+    assert np.array_equal(np.any([fold.validation for fold in folds], 0), parts.developing)
+    hidden = []
+    for fold in folds:
+        training, validation = studies[fold.training], studies[fold.validation]
+        assert not set(training.patient) & set(validation.patient)
+        assert not tested & {*training.patient, *validation.patient}
+        assert len(new := set(studies.study[fold.new_study])) == 2
+        assert not new & set(training.study)
+        hidden.append(set(studies.type[fold.unknown]))
+        assert hidden[-1] == set(studies.type) - set(training.type)
+    assert [len(types) for types in hidden] == [2, 2, 2]
+    assert len(set.union(*hidden)) == 6
+    assert min(set.union(*hidden)) >= "type30"
+
+
+def test_a_closed_set_family_has_no_type_hidden(studies):
+    folds = calibration_folds(split(studies, "type"), studies, 3, 0, open_set=False)
+    assert not np.any([fold.unknown for fold in folds])
+
+
+def test_a_run_resumes_between_folds_without_training_one_again(shards, tmp_path, monkeypatch):
+    plan = replace(QUICK, overrides=QUICK.overrides | {"epochs": 1, "calibration_folds": 2})
+    whole, fit, stages = tfcancer.train_model(shards, tmp_path, plan), run.fit, []
+
+    def fit_or_stop(family, training, validation, where, checkpoint, *others):
+        stages.append(checkpoint.path.stem)
+        if stages == ["fold-1", "fold-2"]:
+            raise KeyboardInterrupt
+        fit(family, training, validation, where, checkpoint, *others)
+
+    monkeypatch.setattr(run, "fit", fit_or_stop)
+    with pytest.raises(KeyboardInterrupt):
+        tfcancer.train_model(shards, tmp_path, plan)
+    resumed = tfcancer.train_model(shards, tmp_path, plan)
+    assert stages == ["fold-1", "fold-2", "fold-2", "refit"]
+    assert len(resumed.held_out) == 120
+    assert read_description(resumed.export) == read_description(whole.export)
+
+
+def test_a_checkpoint_of_the_first_release_is_refused_plainly(shards, tmp_path):
+    Checkpoint(tmp_path / ".unfinished/checkpoints/train.npz", {"model": "deepcna-1d"}).save(1, [np.zeros(3)])
+    with pytest.raises(UserError, match=r"unfinished run with other .*version of tfcancer.*--restart"):
+        tfcancer.train_model(shards, tmp_path, QUICK)
+
+
+def test_the_projector_finds_the_embeddings_under_the_documented_logdir(trained):
+    logs = str(trained("fusion").export.parent / "logs")
+    provider = MultiplexerDataProvider(EventMultiplexer().AddRunsFromDirectory(logs), logs)
+    routes = ProjectorPlugin(TBContext(logdir=logs, data_provider=provider)).get_plugin_apps()
+
+    def get(route, **query):
+        return Client(routes[route]).get(query_string=query)
+
+    (name,) = get("/runs").json
+    (embedding,) = get("/info", run=name).json["embeddings"]
+    asked = {"run": name, "name": embedding["tensorName"]}
+    assert embedding["tensorShape"] == [24, TINY["fusion"]["width"]]
+    assert len(get("/tensor", **asked).data) == 4 * np.prod(embedding["tensorShape"])
+    header, *rows = get("/metadata", **asked).text.splitlines()
+    assert (header.split("\t")[:2], len(rows)) == (["type", "prediction"], 24)
+
+
+def test_network_and_data_trains_fusion_with_keras_own_fit(cohort, tmp_path):
+    plan = Plan(overrides=TINY["fusion"] | {"boosting_rounds": 0, "validation_share": 0.25})
+    parts = tfcancer.network_and_data(tfcancer.prepare(cohort, "fusion", tmp_path / "records"), plan)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    parts.network.compile(keras.optimizers.Adam(5e-3), loss, metrics=["accuracy"])
+    history = parts.network.fit(
+        parts.training, validation_data=parts.validation, epochs=8, shuffle=False, verbose=0
+    ).history
+    assert history["val_accuracy"][-1] > 0.8

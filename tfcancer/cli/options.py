@@ -89,7 +89,7 @@ training = together(
     ),
     click.option("--config", type=PATH, metavar="FILE", help="YAML, JSON or TOML that overrides any setting."),
     click.option("--label", metavar="COLUMN", default="cancer_type", show_default=True, help="The column to learn."),
-    listed("--classes", "A,B,...", "Train on these labels only."),
+    listed("--classes", "A,B,...", "Learn these classes only; `packaged` reads labels as the 60 types."),
     epochs,
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="A seed repeats a run."),
 )

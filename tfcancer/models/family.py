@@ -82,6 +82,7 @@ class Family(ABC, Generic[OwnSettings]):
     """
 
     presets: ClassVar[Mapping[str, Settings]]
+    # What fine-tuning changes in the default preset.
     fine_tuning: ClassVar[Mapping[str, Any]] = {"learning_rate": 3e-4}
     # What a tumour must have for the family to say anything about it, in words.
     needs: ClassVar[str]
@@ -143,6 +144,16 @@ class Family(ABC, Generic[OwnSettings]):
         """
         return inherited
 
+    @classmethod
+    def handed_down(cls, tables: Tables, places: NDArray[Any]) -> Tables:
+        """What a fine-tuned model inherits of an export's tables. `places` has each class's new number, or -1."""
+        return tables
+
+    @classmethod
+    def known_drivers(cls, tables: Tables) -> pd.DataFrame | None:
+        """The alterations that a model with these tables watches for, as `training.replay.Events` takes them."""
+        return None
+
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
         """Further tables, once the network is trained. `copy` gives one fed pass over the training tumours."""
         return {}
@@ -158,6 +169,10 @@ class Family(ABC, Generic[OwnSettings]):
     def classifier(self) -> keras.Model:
         """The network as a model that gives each class's logit, and so trains with Keras' own `fit`."""
         return self.network
+
+    def answers(self, outputs: Any, fed: Batch) -> tuple[tf.Tensor, tf.Tensor]:
+        """Every answer that fine-tuning trains: logits as tumours by answers by outcomes, and their weights."""
+        return outputs[:, None], tf.ones_like(outputs[:, :1])
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         """Each tumour's loss."""

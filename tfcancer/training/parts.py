@@ -9,6 +9,7 @@ from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards
 from tfcancer.training.plan import Plan
+from tfcancer.training.transfer import inherit_weights
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Parts:
 
 
 def network_and_data(shards: Shards, plan: Plan) -> Parts:
-    """The untrained network and the batches that `train_model` would start from.
+    """The network and the batches that `train_model` would start from.
 
     Args:
         shards: what `prepare` or `open_shards` returned.
@@ -30,6 +31,9 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
     """
     split = plan.split(shards.samples)
     family = plan.family(plan.settings, plan.tables(shards, split, split.training), split.classes)
+    if plan.parent:
+        parent = plan.parent.rebuilt(family.tables).network
+        inherit_weights(family.network, parent, plan.succession(split), plan.parent.model.folder)
     # A plain cross-entropy has no place for coarse labels or for OTHER.
     plain = (split.labels >= 0) & (split.labels < len(split.classes))
     source = replace(plan.source(shards, split, split.training & plain), length=family.length)

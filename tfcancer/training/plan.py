@@ -2,8 +2,9 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +17,31 @@ from tfcancer.errors import UserError
 from tfcancer.models import family_named
 from tfcancer.models.family import Family, TrainingSet
 from tfcancer.models.settings import Settings
+from tfcancer.serving.patients import UnknownPatientsError, was_trained_on
 from tfcancer.serving.saved import SavedModel
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards
 from tfcancer.storage.formats import Tables
+from tfcancer.training.classes import names_types, successors
 from tfcancer.training.splits import Split, split
+from tfcancer.training.transfer import Parent
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`config` is a file of settings and `overrides` are further ones; both replace the preset's. With `start_from`,
-    that export is fine-tuned: its family, architecture and tables stay."""
+    """What to train, and on which tumours.
+
+    Attributes:
+        model: the family.
+        preset: its settings.
+        config: a file of settings that replace the preset's.
+        overrides: further ones, which replace those.
+        label: the sample table's column to learn.
+        classes: the classes to keep. `["packaged"]` is those of the packaged types that the cohort has.
+        test_folds: values of the column `fold` to hold out and test on.
+        seed: the same seed repeats a run.
+        start_from: an export to fine-tune. Its family, architecture, tables and classes stay.
+    """
 
     model: str = "fusion"
     preset: str = "default"
@@ -47,21 +62,73 @@ class Plan:
         return family_named(self.family_name)
 
     @cached_property
+    def parent(self) -> Parent | None:
+        return Parent(self.start_from) if self.start_from else None
+
+    @cached_property
     def settings(self) -> Settings:
         presets = self.family.presets
         if self.preset not in presets:
             raise UserError(f"{self.family_name} has no preset {self.preset!r}. Choose from {', '.join(presets)}.")
         settings = presets[self.preset]
-        if self.start_from:
-            inherited = self.start_from.description.settings | {"class_weights": settings.class_weights}
-            settings = settings.changed(inherited).changed(self.family.fine_tuning)
+        if self.parent:
+            settings = self._for_fine_tuning(self.parent.settings, settings)
         if self.config:
             settings = settings.changed(_read_config(self.config), self.config)
         return settings.changed(self.overrides)
 
+    def _for_fine_tuning(self, parent: Settings, preset: Settings) -> Settings:
+        """The parent's network, trained as the preset says. Fine-tuning scales any preset as it does the default."""
+        default, tuning = self.family.presets["default"], dict(self.family.fine_tuning)
+        scales = {
+            name: tuning.get(name, getattr(default, name)) / getattr(default, name)
+            for name in ("epochs", "learning_rate")
+        }
+        tuning |= {"epochs": ceil(preset.epochs * scales["epochs"]), "steps": preset.steps}
+        tuning["learning_rate"] = preset.learning_rate * scales["learning_rate"]
+        return parent.changed(preset.model_dump(include=set(Settings.model_fields)) | tuning)
+
+    def inherited_classes(self, samples: pd.DataFrame) -> list[str]:
+        """The parent's classes, unless the label is another column than it learned and names no tumour types."""
+        if not self.parent:
+            return []
+        names = self.parent.description.class_names
+        asks_the_same = self.label == self.parent.description.label or names_types(samples, self.label, names)
+        return names if asks_the_same else []
+
+    def seen(self, samples: pd.DataFrame) -> NDArray[np.bool_] | None:
+        """The rows that the parent was trained on, or None if that cannot be told."""
+        try:
+            return was_trained_on(self.start_from.folder, samples) if self.start_from else np.zeros(len(samples), bool)
+        except UnknownPatientsError:
+            return None
+
     def split(self, samples: pd.DataFrame) -> Split:
         share, open_set = self.settings.validation_share, self.family.open_set
-        return split(samples, self.label, self.classes, self.test_folds, share, self.seed, open_set)
+        inherited, seen = self.inherited_classes(samples), self.seen(samples)
+        classes = self.classes
+        # The classes that the parent dropped stay dropped.
+        if self.start_from and not classes and inherited[len(named := self.start_from.description.class_names) :]:
+            classes = split(samples, self.label, (), self.test_folds, share, self.seed, open_set, named, seen).classes
+        parts = split(samples, self.label, classes, self.test_folds, share, self.seed, open_set, inherited, seen)
+        if self.start_from and seen is None:
+            note = (
+                f"It cannot be told which patients {self.start_from.folder} was trained on. If any are in this cohort, "
+                "the accuracy below is too high. No threshold is lowered on their account."
+            )
+            return replace(parts, notes=(*parts.notes, note))
+        return parts
+
+    def succession(self, parts: Split) -> NDArray[np.float64]:
+        """The parent's outcomes by the new model's: the share of each that goes to each. OTHER is an outcome too."""
+        assert self.parent is not None
+        names, other = self.parent.description.class_names, int(self.family.open_set)
+        shares = np.zeros((len(names) + other, len(parts.classes) + other))
+        if parts.inherits:
+            for place, heirs in enumerate(successors(names, parts.classes).values()):
+                shares[place, [parts.classes.index(name) for name in heirs]] = 1 / len(heirs)
+            shares[len(names) :, len(parts.classes) :] = 1
+        return shares
 
     def source(self, shards: Shards, parts: Split, wanted: NDArray[np.bool_]) -> Source:
         """These rows of the shards, with the fields of today's records."""
@@ -72,13 +139,14 @@ class Plan:
 
     def tables(self, shards: Shards, parts: Split, training: NDArray[np.bool_]) -> Tables:
         """The shards' tables, or the parent's, with what the family learns from the `training` rows."""
-        inherited = self.start_from.tables() if self.start_from else {}
-        if self.start_from and not all(
-            np.array_equal(inherited.get(name, ()), one) for name, one in shards.tables.items()
-        ):
-            raise UserError(
-                f"These shards have other genes or maps than {self.start_from.folder}. Train from the files."
-            )
+        inherited: Tables = {}
+        if self.parent:
+            tables, shares = self.parent.tables, self.succession(parts)[: len(self.parent.description.classes)]
+            if not all(np.array_equal(tables.get(name, ()), one) for name, one in shards.tables.items()):
+                raise UserError(
+                    f"These shards have other genes or maps than {self.parent.model.folder}. Train from the files."
+                )
+            inherited = self.family.handed_down(tables, np.where(shares.max(1) == 1, shares.argmax(1), -1))
         tumours = TrainingSet(self.source(shards, parts, training), shards.samples, parts.classes, parts.label_sets)
         return shards.tables | self.family.learn(self.settings, tumours, inherited)
 

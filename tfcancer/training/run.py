@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +15,29 @@ from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
+from tfcancer.errors import UserError
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.models.settings import Settings
+from tfcancer.serving.description import ClassSummary
 from tfcancer.serving.export import export
 from tfcancer.serving.patients import record_patients
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards, storage_errors
+from tfcancer.storage.formats import FORMAT
 from tfcancer.storage.staging import staged
 from tfcancer.training.board import Board
-from tfcancer.training.calibration import calibrate
+from tfcancer.training.calibration import Calibrations, calibrate
 from tfcancer.training.checkpoints import Checkpoint
+from tfcancer.training.classes import listed
 from tfcancer.training.devices import Devices, devices, precision
 from tfcancer.training.folder import RunFolder, claimed
+from tfcancer.training.inherited import fine_tuned_classes, is_broad, with_parents_calibration
 from tfcancer.training.loop import fit
+from tfcancer.training.narrowing import narrowed, narrowed_answer
 from tfcancer.training.outcome import describe, report_held_out, report_unknown_types, summarise_classes
 from tfcancer.training.plan import Plan
 from tfcancer.training.preparation import prepare
+from tfcancer.training.rehearsal import Rehearsal
 from tfcancer.training.splits import Fold, Split, calibration_folds
 from tfcancer.training.streams import Fitted, encoded
 from tfcancer.training.transfer import inherit_weights
@@ -72,14 +80,30 @@ def train_model(
         The result, or None on a worker other than the chief.
     """
     plan, where = plan or Plan(), devices()
-    plan.split(data.samples)
+    _require_possible(plan, plan.split(data.samples))
     with claimed(Path(out), where.worker, restart) as folder, storage_errors(out):
         if isinstance(data, Cohort):
-            inherited = plan.start_from.tables() if plan.start_from and plan.family.takes_maps else None
+            inherited = plan.parent.tables if plan.parent and plan.family.takes_maps else None
             records = folder.scratch / "records"
             data = prepare(data, plan.family_name, records, hic=hic, genes=genes, tables=inherited)
-        trained: Trained | None = _Run(data, plan, plan.split(data.samples), where, folder).carry_out()
+        split, rehearsal = plan.split(data.samples), None
+        for note in split.notes:
+            log.info("%s", note)
+        if split.inherits:
+            rehearsal = Rehearsal.of(plan, data, split, folder.scratch / "made-up")
+            data, split = rehearsal.shards, rehearsal.split
+        trained: Trained | None = _Run(data, plan, split, where, folder, rehearsal).carry_out()
         return trained
+
+
+def _require_possible(plan: Plan, split: Split) -> None:
+    if not (split.inherits or split.validation.any()):
+        raise UserError("The parent was trained on nearly all of these patients, so none can validate. Add others.")
+    absent = [name for number, name in enumerate(split.classes) if number not in split.labels[split.training]]
+    if absent and plan.settings.model_dump().get("boosting_rounds"):
+        raise UserError(
+            f"Trees need tumours of every class, and there are none of {listed(absent)}. Leave boosting_rounds out."
+        )
 
 
 def _joined(parts: Sequence[Batch]) -> Batch:
@@ -93,41 +117,80 @@ class _Run:
     split: Split
     where: Devices
     folder: RunFolder
+    rehearsal: Rehearsal | None
 
     # Nothing traced here has Python control flow on tensors, and converting it all would take seconds.
     @tf.autograph.experimental.do_not_convert
     def carry_out(self) -> Trained | None:
         plan, split, settings, samples = self.plan, self.split, self.plan.settings, self.shards.samples
         counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]
-        log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", len(split.classes), *counts)
-        folds = calibration_folds(split, samples, settings.calibration_folds, plan.seed, plan.family.open_set)
+        named = len(split.classes) - split.dropped
+        log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", named, *counts)
+        count = settings.calibration_folds if split.validation.any() else 1
+        folds = calibration_folds(split, samples, count, plan.seed, plan.family.open_set, self._seen)
+        copies: Batch = {}
+        scored: Batch = {}
         if len(folds) == 1:
             final = self._fit(settings, split.training, split.validation, "train")
             final.learn_afterwards()
-            copies, scored = final.score_copies(folds[0], CALIBRATION_COPIES), final.score(split.validation)
+            if split.validation.any():
+                copies, scored = final.score_copies(folds[0], CALIBRATION_COPIES), final.score(split.validation)
         else:
-            copies = _joined([self._cross_fit(fold, number) for number, fold in enumerate(folds, 1)])
+            copies = _joined(
+                [self._cross_fit(fold, number) for number, fold in enumerate(folds, 1) if fold.validation.any()]
+            )
             first = ~pd.Index(copies["row"]).duplicated() & ~copies["unknown"]
             scored = {name: values[first] for name, values in copies.items()}
         if settings.refit or len(folds) > 1:
             log.info("Training afresh, with the validation tumours too.")
             final = self._fit(settings, split.developing, None, "refit")
             final.learn_afterwards()
-        if not self.where.is_chief:
-            return None
+        return self._export(final, copies, scored) if self.where.is_chief else None
 
-        classes = summarise_classes(plan, split, samples)
-        description = describe(plan, final.family, classes, samples, calibrate(copies, plan.family.kinds, classes))
-        report_unknown_types(copies, description)
+    def _export(self, final: Fitted, copies: Batch, scored: Batch) -> Trained:
+        """Calibrate on the validation tumours' `copies`, report on the held-out ones, and write the model."""
+        plan, split, samples = self.plan, self.split, self.shards.samples
+        family, real, kept = final.family, samples[~self._made_up], len(split.classes) - split.dropped
+        description = describe(plan, family, self._classes, real, self._calibrated(copies))
+        if copies:
+            report_unknown_types(copies, description)
         part, scored = ("test", final.score(split.test)) if split.test.any() else ("validation", scored)
-        with self._board("train") as board:
-            held_out = report_held_out(scored, description, samples, part, board)
+        if split.dropped:
+            scored = scored and {
+                name: np.asarray(one) for name, one in narrowed_answer(scored, description, kept).items()
+            }
+            family, description = narrowed(family, description, kept)
+        held_out = pd.DataFrame(columns=description.class_names)
+        if scored and (scored["label"] < kept).any():
+            with self._board("train") as board:
+                held_out = report_held_out(scored, description, real, part, board)
         with staged(self.folder.export) as draft:
-            export(final.family, description, draft)
+            export(family, description, draft)
             parent = plan.start_from.folder if plan.start_from else None
             record_patients(draft, self.folder.export, samples[split.developing], parent)
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
-        return Trained(self.folder.export, final.family.network, held_out)
+        return Trained(self.folder.export, family.network, held_out)
+
+    @property
+    def _made_up(self) -> NDArray[np.bool_]:
+        return self.rehearsal.made_up if self.rehearsal else np.zeros_like(self.split.training)
+
+    @cached_property
+    def _seen(self) -> NDArray[np.bool_] | None:
+        return self.plan.seen(self.shards.samples)
+
+    @cached_property
+    def _classes(self) -> list[ClassSummary]:
+        summarise = fine_tuned_classes if self.split.inherits else summarise_classes
+        return summarise(self.plan, self.split, self.shards.samples)
+
+    def _calibrated(self, copies: Batch) -> Calibrations:
+        kinds, parent = self.plan.family.kinds, self.plan.parent
+        if not (parent and self.split.inherits):
+            return calibrate(copies, kinds, self._classes)
+        own = calibrate(copies, kinds, self._classes).kinds if copies else []
+        may_replace = bool(own) and self._seen is not None and is_broad(self._classes, copies["label"])
+        return with_parents_calibration(own, kinds, parent.description, may_replace)
 
     def _cross_fit(self, fold: Fold, number: int) -> Batch:
         """Train one network without the fold, and score the fold with it. The scores are kept for a resumed run."""
@@ -135,7 +198,9 @@ class _Run:
         if not kept.path.exists():
             log.info("Calibration fold %d: %d tumours held out.", number, fold.validation.sum())
             watched = fold.validation & ~fold.unknown
-            fitted = self._fit(self.plan.settings.for_cross_fitting(), fold.training, watched, f"fold-{number}")
+            # A parent's ensemble cannot be made smaller.
+            settings = self.plan.settings if self.plan.parent else self.plan.settings.for_cross_fitting()
+            fitted = self._fit(settings, fold.training, watched, f"fold-{number}")
             scored = fitted.score_copies(fold, CROSS_FITTING_COPIES)
             if not self.where.is_chief:
                 return scored
@@ -152,20 +217,32 @@ class _Run:
         # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
         with precision("float32"):
             final = plan.family.for_export(settings, tables, split.classes)
-        source = encoded(
-            final, plan.source(self.shards, split, split.developing | split.test), self.folder.scratch / "encoded"
-        )
+        wanted = split.developing | split.test | self._made_up
+        source = encoded(final, plan.source(self.shards, split, wanted), self.folder.scratch / "encoded")
 
         keras.utils.set_random_seed(plan.seed)
         with self.where.strategy.scope(), precision(settings.precision):
             family = plan.family(settings, tables, split.classes)
-        if plan.start_from:
-            inherit_weights(family, plan.start_from)
+            if plan.parent:
+                teacher, succession = plan.parent.rebuilt(tables), plan.succession(split)
+                inherit_weights(family.network, teacher.network, succession, plan.parent.model.folder)
+                if self.rehearsal:
+                    self.rehearsal.teach(
+                        family, teacher, succession, plan.parent.description.classes, self._classes, training
+                    )
         checkpoint = Checkpoint(self.folder.checkpoints / f"{stage}.npz", self._identity())
-        watched = None if validation is None else replace(source, wanted=validation)
+        watched = None if validation is None or not validation.any() else replace(source, wanted=validation)
         with self._board(stage) as board:
             board.json("settings", json.dumps(checkpoint.run, indent=1))
-            fit(family, replace(source, wanted=training), watched, self.where, checkpoint, board, plan.seed)
+            fit(
+                family,
+                replace(source, wanted=training | self._made_up),
+                watched,
+                self.where,
+                checkpoint,
+                board,
+                plan.seed,
+            )
         for exported, weight in zip(final.network.weights, family.network.weights, strict=True):
             exported.assign(weight.numpy().astype(exported.dtype))
         return Fitted(final, replace(source, wanted=training))
@@ -178,11 +255,13 @@ class _Run:
         plan, split = self.plan, self.split
         parts = np.concatenate([split.labels, split.training, split.validation])
         return plan.settings.model_dump(mode="json") | {
+            # An earlier format's checkpoint holds other variables.
+            "version of tfcancer": FORMAT,
             "data": hashlib.sha256(self.shards.manifest.model_dump_json(exclude={"tfcancer"}).encode()).hexdigest(),
             "model": plan.family_name,
             "label": plan.label,
             "classes": split.classes,
             "split": hashlib.sha256(parts.tobytes()).hexdigest(),
             "seed": plan.seed,
-            "parent": plan.start_from and plan.start_from.name,
+            "parent": plan.parent and plan.parent.checksum,
         }

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from tfcancer.cohort.studies import in_small_study
 from tfcancer.cohort.taxonomy import OTHER
 from tfcancer.errors import UserError
-from tfcancer.readers.clinical.labels import classes_meant_by, in_folds, labels_of
+from tfcancer.readers.clinical.labels import in_folds
+from tfcancer.training.classes import FEWEST_PATIENTS, read_labels
 
-FEWEST_PATIENTS = 3
 # Each fold of cross-fitting hides this share of the classes, to see how a type that was never learned is called. Only
 # classes with at most the second share of the tumours are hidden, so that the fold's model stays like the final one.
 HIDDEN_CLASS_SHARE, LARGEST_HIDDEN_CLASS = 0.05, 0.01
@@ -28,6 +28,9 @@ class Split:
         classes: the names of the classes.
         labels: an index of `classes`. OTHER has the next number, coarse labels those after it, and no label is -1.
         label_sets: labels by outcomes: which of the classes and OTHER each label allows.
+        inherits: whether a parent's classes are among them.
+        dropped: how many of the last classes are a parent's that the user did not keep.
+        notes: what the user should be told of the labels and the split.
     """
 
     classes: list[str]
@@ -36,6 +39,9 @@ class Split:
     training: NDArray[np.bool_]
     validation: NDArray[np.bool_]
     test: NDArray[np.bool_]
+    inherits: bool = False
+    dropped: int = 0
+    notes: tuple[str, ...] = ()
 
     @property
     def developing(self) -> NDArray[np.bool_]:
@@ -65,38 +71,62 @@ def split(
     validation_share: float = 0.1,
     seed: int = 0,
     open_set: bool = False,
+    inherited: Sequence[str] = (),
+    seen: NDArray[np.bool_] | None = None,
 ) -> Split:
     """Divide a sample table.
 
     Args:
         samples: the table.
         label: its column of labels.
-        classes: the classes to learn. Other spellings of them count. Without them, each label is a class.
+        classes: the classes to learn. `read_labels` says what they are without any.
         test_folds: the values of the column `fold` to hold out.
         validation_share: of the remaining patients, in each class.
         seed: chooses the validation patients.
         open_set: whether OTHER tumours and coarse labels are trained on.
+        inherited: the classes of the model that is being fine-tuned. They need no tumours.
+        seen: the rows that this model was trained on. Their patients neither validate nor test.
     """
-    stated, test = labels_of(samples, label), in_folds(samples, test_folds)
+    test, seen = in_folds(samples, test_folds), _of_patients(samples, seen)
     # A patient with one tumour in a test fold is kept out of training altogether.
-    available = ~samples.patient.isin(samples.patient[test]).to_numpy()
-    names = sorted(set(classes or stated[available]) - {"", OTHER})
-    labels, label_sets = _numbered(stated, samples.get("group") if label == "cancer_type" else None, names)
+    available = ~_of_patients(samples, test)
+    read = read_labels(samples, label, classes, inherited, available)
+    names, notes = [*read.classes, *read.dropped], list(read.notes)
+    labels, label_sets = _numbered(read.allowed, names)
     known = (labels >= 0) & (labels < len(names))
     patients = samples.patient[available & known].groupby(np.array(names)[labels[available & known]]).nunique()
-    _require_splittable(patients, names, label)
+    _require_splittable(patients, read.classes, inherited, label)
     available = available & (known | (open_set & (labels >= 0)))
+    if (used := seen & (available | test)).any():
+        notes.append(
+            f"{used.sum():,} tumours are of patients that the parent was trained on, so none validates or tests."
+        )
 
-    patients = pd.Series(labels[available]).groupby(samples.patient[available].to_numpy()).min()
+    fresh = available & ~seen
+    patients = pd.Series(labels[fresh]).groupby(samples.patient[fresh].to_numpy()).min()
     by_class = patients.sample(frac=1, random_state=seed).pipe(lambda shuffled: shuffled.groupby(shuffled, sort=False))
-    held_out = by_class.cumcount() < np.maximum(1, np.round(by_class.transform("size") * validation_share))
+    sizes = by_class.transform("size")
+    held_out = by_class.cumcount() < np.maximum(sizes >= FEWEST_PATIENTS, np.round(sizes * validation_share))
     validation = available & samples.patient.isin(held_out.index[held_out]).to_numpy()
-    return Split(names, labels, label_sets, available & ~validation, validation, test & known)
+    test = test & ~seen & (labels >= 0) & (labels < len(read.classes))
+    masks = available & ~validation, validation, test
+    return Split(names, labels, label_sets, *masks, bool(inherited), len(read.dropped), tuple(notes))
 
 
-def calibration_folds(parts: Split, samples: pd.DataFrame, count: int, seed: int, open_set: bool) -> list[Fold]:
-    """One fold is the split itself. More divide its training and validation tumours between them: each small study
-    whole, the others by patient, and for an open-set family with a few types hidden from each."""
+def calibration_folds(
+    parts: Split, samples: pd.DataFrame, count: int, seed: int, open_set: bool, seen: NDArray[np.bool_] | None = None
+) -> list[Fold]:
+    """The models to train in order to calibrate.
+
+    Args:
+        parts: the split. One fold is the split itself.
+        samples: the sample table.
+        count: more folds than one divide the training and validation tumours between them: each small study whole,
+            and the others by patient.
+        seed: deals them out.
+        open_set: whether to hide a few types from each fold.
+        seen: as for `split`.
+    """
     classes, labels, used = len(parts.classes), parts.labels, parts.developing
     if count == 1:
         return [Fold(parts.training, parts.validation, np.zeros_like(used), labels == classes)]
@@ -111,46 +141,54 @@ def calibration_folds(parts: Split, samples: pd.DataFrame, count: int, seed: int
 
     sizes = np.bincount(labels[used], minlength=classes)[:classes]
     rare = random.permutation(np.flatnonzero(sizes <= LARGEST_HIDDEN_CLASS * sizes.sum()))
-    hidden_in_each = int(HIDDEN_CLASS_SHARE * classes) if open_set else 0
+    hidden_in_each = int(HIDDEN_CLASS_SHARE * classes) if open_set and not parts.inherits else 0
     folds = []
     for number in range(count):
         validation = used & ((fold_of == number) | np.isin(labels, rare[number::count][:hidden_in_each]))
+        validation &= ~_of_patients(samples, seen)
         training = used & ~samples.patient.isin(samples.patient[validation]).to_numpy()
         learned = np.bincount(labels[training], minlength=classes)[:classes] >= np.minimum(FEWEST_TO_KNOW, sizes / 4)
-        unknown = np.isin(labels, [*np.flatnonzero(~learned), classes])
+        unknown = np.isin(labels, [*np.flatnonzero(~learned & (not parts.inherits)), classes])
         folds.append(Fold(training, validation, small & validation, unknown))
     return folds
 
 
+def _of_patients(samples: pd.DataFrame, rows: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+    """Every row of the patients that have one of these."""
+    return np.asarray(samples.patient.isin([] if rows is None else samples.patient[rows]))
+
+
 def _numbered(
-    stated: pd.Series, groups: pd.Series | None, names: list[str]
+    allowed: Sequence[tuple[str, ...] | None], names: list[str]
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Each row's label and the labels' sets. Where a row has no label, its group stands in."""
+    """Each row's label, and the labels' sets."""
     sets: list[tuple[str, ...]] = [(name,) for name in [*names, OTHER]]
-    meant = classes_meant_by(stated, names) | {name: (name,) for name in [*names, OTHER]}
-    allowed = [meant[name] for name in stated]
-    if groups is not None:
-        of_group = classes_meant_by(groups, names)
-        # A tumour of a group with one class is not thereby of that class, or it would have been given it.
-        coarse = [of_group[group] if len(of_group[group] or ()) > 1 else None for group in groups]
-        allowed = [own if name else group for name, own, group in zip(stated, allowed, coarse, strict=True)]
     sets += sorted({one for one in allowed if one and len(one) > 1})
     numbers = {one: number for number, one in enumerate(sets)}
     labels = np.array([numbers.get(one or (), -1) for one in allowed], np.int32)
     return labels, np.array([np.isin([*names, OTHER], one) for one in sets])
 
 
-def _require_splittable(patients: pd.Series, names: list[str], label: str) -> None:
+def _require_splittable(patients: pd.Series, names: list[str], inherited: Sequence[str], label: str) -> None:
     if len(names) < 2:
         raise UserError(
             f"The sample table's column {label!r} gives only {', '.join(names) or 'empty labels'} to train on, and "
             "training needs two classes or more. Add tumours of another class, or name another column with --label."
         )
-    small = {name: patients.get(name, 0) for name in names if patients.get(name, 0) < FEWEST_PATIENTS}
+    small = {
+        name: patients.get(name, 0)
+        for name in names
+        if name not in inherited and patients.get(name, 0) < FEWEST_PATIENTS
+    }
     if small:
         listed = ", ".join(f"{name} has {count}" for name, count in list(small.items())[:8])
         raise UserError(
             f"In the sample table's column {label!r}, {len(small)} of {len(names)} classes are too small to split: "
             f"{listed}, and each needs {FEWEST_PATIENTS} usable patients outside the test folds. Merge them, or name "
             "the classes to keep with --classes."
+        )
+    if patients.empty:
+        raise UserError(
+            f"The sample table's column {label!r} gives no tumour outside the test folds a class to train on. Name the "
+            "label's column with --label."
         )

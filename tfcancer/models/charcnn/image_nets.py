@@ -61,9 +61,9 @@ class AlexNet(ImageNet):
     stages = ((96, 11, 4, True), (256, 5, 1, True), (384, 3, 1, False), (384, 3, 1, False), (256, 3, 1, True))
 
     def convolutions(self, x: Any, present: Any) -> Any:
-        for channels, size, stride, pools in self.stages:
+        for number, (channels, size, stride, pools) in enumerate(self.stages, 1):
             present = present[:, ::stride]
-            options = {"activation": "relu", "kernel_initializer": "he_normal"}
+            options = {"activation": "relu", "kernel_initializer": "he_normal", "name": f"conv{number}"}
             x = layers.Conv1D(self.scaled(channels), size, stride, "same", **options)(x) * present
             x, present = pooled(x, present) if pools else (x, present)
         return x

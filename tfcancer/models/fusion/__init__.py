@@ -5,16 +5,18 @@ from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
 from tfcancer.models.family import TRAINING_ONLY, Encoder, Family, TrainingSet
 from tfcancer.models.fusion.forest import blended, grow_forests, require_xgboost
+from tfcancer.models.fusion.inheritance import clusters_with_new_classes, known_drivers, tables_handed_down
 from tfcancer.models.fusion.inputs import INPUTS, with_fields
 from tfcancer.models.fusion.inputs.base import Detail, Measurement
 from tfcancer.models.fusion.kinds import KINDS, Scope, kind_of
-from tfcancer.models.fusion.neighbours import cluster_tables, similar_types
+from tfcancer.models.fusion.neighbours import similar_types
 from tfcancer.models.fusion.network import fusion_network
 from tfcancer.models.fusion.priors import classes_recorded, study_priors
 from tfcancer.models.fusion.settings import FusionSettings
@@ -50,14 +52,7 @@ class Fusion(Family[FusionSettings]):
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
         "shipped": DEFAULT.changed({"members": 4, "calibration_folds": 3, "batch_size": 256}),
     }
-    fine_tuning: ClassVar[Mapping[str, Any]] = {
-        "epochs": 20,
-        "batch_size": 32,
-        "learning_rate": 3e-4,
-        "refit": False,
-        "calibration_folds": 1,
-        "boosting_rounds": 0,
-    }
+    fine_tuning: ClassVar[Mapping[str, Any]] = {"epochs": 8, "learning_rate": 1e-3, "boosting_rounds": 0}
     needs = "mutations, copy number, rearrangement or spectrum"
     kinds = KINDS
     client_tables = tuple(name for one in INPUTS for name in one.client_tables)
@@ -119,10 +114,20 @@ class Fusion(Family[FusionSettings]):
         tables[f"{TRAINING_ONLY}classes"] = np.array(training.classes)
         return tables
 
+    @classmethod
+    def handed_down(cls, tables: Tables, places: NDArray[Any]) -> Tables:
+        return tables_handed_down(tables, places)
+
+    @classmethod
+    def known_drivers(cls, tables: Tables) -> pd.DataFrame | None:
+        return known_drivers(tables) if "key_genes" in tables else None
+
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
         embedded = tf.function(lambda fed: self.run(fed)["embedding"], reduce_retracing=True, autograph=False)
         embeddings, labels = zip(*((embedded(fed), fed["label"]) for fed in copy("plain")), strict=True)
-        tables = cluster_tables(np.concatenate(embeddings), np.concatenate(labels), len(self.classes))
+        tables = clusters_with_new_classes(
+            self.tables, np.concatenate(embeddings), np.concatenate(labels), len(self.classes)
+        )
         if self.settings.boosting_rounds:
             batches = chain(copy("training"), copy("plain"))
             tables |= grow_forests(batches, self._measurements, class_weights, self.settings.boosting_rounds)
@@ -181,6 +186,16 @@ class Fusion(Family[FusionSettings]):
 
     def _training(self, name: str) -> NDArray[Any]:
         return self.tables[f"{TRAINING_ONLY}{name}"]
+
+    def answers(self, outputs: Any, fed: Batch) -> tuple[tf.Tensor, tf.Tensor]:
+        logits, weights = outputs["logits"], view_weights(fed["views"])
+        _, members, views, outcomes = logits.shape
+        genome = tf.stop_gradient(tf.reduce_mean(logits[:, :, 0], 1))
+        with_details = sum((outputs[one.name] for one in self._details), genome)
+        return (
+            tf.concat([tf.reshape(logits, (-1, members * views, outcomes)), with_details[:, None]], 1),
+            tf.concat([tf.tile(weights, (1, members)) / members, tf.ones_like(weights[:, :1])], 1),
+        )
 
     def loss(self, outputs: Any, fed: Batch) -> tf.Tensor:
         allowed, weights = tf.gather(self._training("label_sets"), fed["label"]), view_weights(fed["views"])
