@@ -16,7 +16,8 @@ BUILD = "ncbi_build assembly_version genome_build build assembly grch"
 
 
 def simplified(header: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", header.lower())
+    """In lower case, without punctuation or the column's number that bcftools query puts first."""
+    return re.sub(r"^#? ?\[\d+\]|[^a-z0-9]", "", header.lower())
 
 
 @lru_cache(maxsize=4)

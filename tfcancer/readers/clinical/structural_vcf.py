@@ -24,7 +24,8 @@ from tfcancer.readers.vcf.header import columns_for, open_vcf
 from tfcancer.readers.vcf.samples import TUMOUR_NAME, Roles, roles_of
 
 MANTA = re.compile(r"##source=GenerateSVCandidates|##INFO=<ID=(MATE_BND_DEPTH|SOMATICSCORE),")
-OTHER_CALLERS = re.compile(r"##((gridss|gripss|esvee)Version|source=(svaba|lumpy))", re.IGNORECASE)
+# SvABA writes its indels to a VCF of their own, which has no EVDNC.
+OTHER_CALLERS = re.compile(r"##((gridss|gripss|esvee)Version|source=lumpy|INFO=<ID=EVDNC,)", re.IGNORECASE)
 # A symbolic allele, a breakend with a mate, or a single one. <CNV> is a segment, and no break.
 BREAK = r"^<(DEL|DUP|INV|INS|TRA|BND)|[\[\]]|^\.[A-Za-z]|[A-Za-z]\.$"
 MATE = re.compile(r"[\[\]](.+):(\d{1,10})[\[\]]")

@@ -24,27 +24,42 @@ FAILED = "failed the caller's filters"
 PASSING = {"pass", "passed", "keep", "site", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
 # What SEQC2 and SomaticSeq add to a PASS.
 GRADE = re.compile(r"allpass|highconf|medconf|tier\w+")
-# From the MAF specification, VarScan, VarDict and DRAGEN.
-NOT_SOMATIC = re.compile(r"germline.*|(strong|likely)?loh|wildtype|reference|uncalled|afdiff")
+# From the MAF specification, cBioPortal, COSMIC, VarScan, VarDict and DRAGEN.
+NOT_SOMATIC = re.compile(
+    r"(likely|putative|probabl[ey]|confirmed|reportedinanothersampleas)?germline.*|(strong|likely)?loh|wildtype"
+    r"|reference|uncalled|afdiff|indelfilter|posttranscriptionalmodification"
+)
 SOMATIC = ("somatic", "strongsomatic", "likelysomatic")
 # The codes of SS, from TCGA's VCF specification. 4 is an edit of the RNA.
 STATUS_CODES = {"0": "wildtype", "1": "germline", "2": "somatic", "3": "loh", "4": "wildtype"}
-DISPROVED = ("invalid", "wildtype")
+# What a column of verdicts says of a call that was thrown out, and of any other question whose answer is no.
+REJECTED, NO = ("fail", "failed", "reject", "rejected", "artifact", "artefact"), ("false", "no", "n", "0")
+# From the MAF specification and ICGC.
+DISPROVED = ("invalid", "wildtype", "redacted", "testedandfoundtobefalse")
+# Panels fall back on a mixture of other people's DNA, which does not show what the patient has inherited.
+POOLED_NORMAL = re.compile("pool(ed)?[ _.-]?normal|normal[ _.-]?pool", re.IGNORECASE)
 
 # What each INFO key or column says, by its `simplified` name.
 MEANINGS = {
     "filter": r"(vcf)?filters?|i?judgement",
     "allele filter": r"asfilterstatus",
-    "status": r"(mutation|somatic|germline)?status",
+    "status": r"(mutation|variant)?(somatic|germline)?status|(variant|allele)?origin|somatic(or)?germline|ms|type",
     "status code": r"ss",
-    "validation": r"validationstatus",
+    "has passed": r"(is)?pass(ed)?(filters?|qc)?|qc(status)?",
+    # PureCN's verdict, as TRUE or FALSE.
+    "is somatic": r"(ml|is)somatic",
+    # Torrent Suite lists every hotspot, found or not.
+    "allele call": r"allelecall",
+    "validation": r"(biological)?validationstatus|verificationstatus",
     # Mutect2, Strelka, ClairS, DeepSomatic, PCGR and PCAWG's consensus write these only for a pair.
     "normal": r"nlod|nalod|nartlod|qs[si]nt|ndp|nad|naf|nvaf|dpc|numcallers",
     "population": r"""
-        ( gnomad[eg]?\d*(exomes?|genomes?|joint)?(noncancer)? | exac(nontcga)? | 1000g(enomes|p3|\d{4}[a-z]{3})? | 1kg
+        (dbnsfp)?
+        ( gnomad[eg]?v?\d*(exomes?|genomes?|joint)?(noncancer)? | exac(nontcga)? | 1000g(enomes|p3|\d{4}[a-z]{3})? | 1kg
         | esp6500(si)?(v2)? | topmed | kaviar | gnd | pop | population | max
-        ) (af|all|freq|frequency|allelefrequency) (popmax|grpmax)?
-        | af(popmax|grpmax|gnomad[eg]?|exac|tgp) | popfreqmax | gmaf | gnomad | exac""",
+        ) (m?af|all|freq|frequency|allelefrequency) (popmax|grpmax|max)?
+        | (noncancer)?af(popmax|grpmax|gnomad[eg]?|exac|tgp|1000g) | popfreqmax | gmaf | gnomad | exac | maxaafall
+        | allsites\d{6}""",
 }
 
 
@@ -147,11 +162,18 @@ def _said(meaning: str, column: Any, allele: NDArray[np.int64] | None) -> Eviden
         case "status" | "status code":
             codes = STATUS_CODES if meaning == "status code" else {}
             return Evidence(
+                failed=mapped(column, lambda text: text.lower() in REJECTED, bool),
                 inherited=mapped(column, lambda text: NOT_SOMATIC.fullmatch(codes.get(text, simplified(text))), bool),
                 somatic=mapped(column, lambda text: codes.get(text, simplified(text)) in SOMATIC, bool),
             )
+        case "has passed":
+            return Evidence(failed=mapped(column, lambda text: text.lower() in (*REJECTED, *NO), bool))
+        case "is somatic":
+            return Evidence(inherited=mapped(column, lambda text: text.lower() in NO, bool))
+        case "allele call":
+            return Evidence(uncalled=mapped(column, lambda text: simplified(text) in ("absent", "nocall"), bool))
         case "validation":
-            return Evidence(disproved=mapped(column, lambda text: text.lower() in DISPROVED, bool))
+            return Evidence(disproved=mapped(column, lambda text: simplified(text) in DISPROVED, bool))
         case "normal":
             return Evidence(paired=~mapped(column, is_missing, bool))
         case "log population":

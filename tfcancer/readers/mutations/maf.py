@@ -13,12 +13,13 @@ from tfcancer.readers.clinical.protein_changes import protein_changes_from
 from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, severity
 from tfcancer.readers.mutations.contexts import flanks
-from tfcancer.readers.mutations.evidence import Evidence, first_known, meaning_of, objections, share_of, stated
+from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
 from tfcancer.readers.mutations.proteins import short_changes
+from tfcancer.readers.mutations.support import support_columns, supported
 from tfcancer.readers.mutations.variants import spelled_as_maf, table_of
 from tfcancer.readers.reading import NO_CHROMOSOME, NOT_DATA, Reading, count_dropped, placed_rows, require_placed
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import Texts, distinct, is_missing, lenient_numbers, mapped, positions, shares
+from tfcancer.readers.values import Texts, distinct, is_missing, mapped, positions
 from tfcancer.readers.vcf.embedded import embedded_columns, embedded_evidence
 
 SEQUENCED = "#sequenced_samples:"
@@ -28,10 +29,11 @@ MUTATIONS = Layout(
     {
         "sample": f"{SAMPLE.removesuffix(' id')} tumor_name {PATIENT}",
         "chromosome": CHROMOSOME,
-        "position": "start_position position pos chromosome_start start start_pos genomic_position",
-        "ref": "reference_allele ref reference_genome_allele ref_allele reference reference_call",
+        "position": """start_position position pos chromosome_start start start_pos pos_start genomic_position
+            genome_start chrom_start""",
+        "ref": "reference_allele ref reference_genome_allele ref_allele reference reference_call genomic_wt_allele",
         "alt": """tumor_seq_allele2 tumour_seq_allele2 alt mutated_to_allele alt_allele variant_allele tumor_allele var
-            mut alternative_call alternate_allele""",
+            mut alternative_call alternate_allele alternate alternative_allele genomic_mut_allele variant""",
         "other_alt": "tumor_seq_allele1 tumour_seq_allele1",
         "consequence": "variant_classification consequence consequences consequence_type one_consequence effect",
         "build": BUILD,
@@ -47,25 +49,11 @@ DETAILS = Layout(
             aachange_refgenewithver aachange_ensgene aachange_knowngene aa_mutation p_dot_notation""",
         "context": "context ref_context flanking_bps trinucleotide_context",
         "consequence": "mutation_type",
-        "reads": """t_alt_count mutant_allele_read_count tumor_reads2 tumor_alt_count tumour_alt_count alt_count
-            alt_reads variant_reads""",
-        "ref_reads": "t_ref_count tumor_reads1 tumor_ref_count tumour_ref_count ref_count ref_reads",
-        "depth": "t_depth total_read_count tumor_depth tumour_depth",
-        "fraction": """vaf t_vaf tumor_vaf tumour_vaf tumor_f allele_fraction tumor_var_freq variant_allele_frequency
-            variant_allele_fraction vaf_tumor af_tumor tumor_af tumour_af t_af allele_freq_t""",
-        "normal": "matched_norm_sample_barcode matched_icgc_sample_id normal_name normal_sample",
-        "normal_allele1": "match_norm_seq_allele1",
-        "normal_allele2": "match_norm_seq_allele2",
-        "normal_reads": "n_alt_count normal_reads2 normal_alt_count variant_reads_in_normal",
-        "normal_ref_reads": "n_ref_count normal_reads1 normal_ref_count ref_reads_in_normal",
-        "normal_depth": "n_depth normal_depth dp_control",
-        "normal_fraction": "n_vaf normal_vaf normal_var_freq vaf_control af_control normal_af n_af allele_freq_n",
     },
     needs=(),
 )
 GENE = Layout("mutations", {"gene": "hugo_symbol gene_symbol symbol gene gene_refgene gene_refgenewithver"}, needs=())
-# vcf2maf writes NORMAL where there was none, so that name alone shows nothing.
-NO_NORMAL = ("normal", "unmatched", "no_normal")
+BED = Layout("mutations", {"start": "start chrom_start", "end": "end stop chrom_end"}, needs=())
 # AF is a population's beside one of these, as VEP and ANNOVAR write it. Elsewhere it may be the tumour's.
 BESIDE_POPULATION_AF = {"afraf", "afafr"}
 
@@ -77,19 +65,11 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
         text: the table.
         columns: its columns, as `MUTATIONS` matches them.
     """
-    headers = list(map(simplified, text.header))
-    is_icgc = "icgcmutationid" in headers
+    is_icgc = "icgcmutationid" in map(simplified, text.header)
     reading = Reading(text.path, "mutations", "ICGC" if is_icgc else "MAF")
     text, embedded = embedded_columns(text)
-    # Further along, a column ID names variants, as in a VCF.
-    columns = ({"sample": 0} if headers[0] == "id" else {}) | DETAILS.match(text.header) | columns | embedded
-    # ANNOVAR's Ref and Alt go with its Start, and not with the POS of the VCF's line further along.
-    if "start" in headers and headers.index("start") < columns["ref"] < columns["position"]:
-        columns["position"] = headers.index("start")
-    named = {name: place for place, name in enumerate(text.header) if meaning_of(name) or _is_consequence(name)}
-    if "af" in headers and BESIDE_POPULATION_AF.intersection(headers):
-        named["population_AF"] = headers.index("af")
-    columns |= {f"column {name}": place for name, place in named.items()}
+    named = _named_fields(text.header)
+    columns = _all_columns(text.header, columns, embedded) | {f"column {name}": place for name, place in named.items()}
     cells = text.read(columns)
 
     chromosome, unplaced = placed_rows(text, cells, columns)
@@ -101,9 +81,14 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     sample = _samples(reading, text, cells, columns, position > 0)
 
     ref, alt = distinct(cells["ref"]), _variant_allele(cells)
-    # ICGC puts an insertion at the base after it, and a MAF at the base before.
-    shift = np.array([allele == "-" for allele in ref[0]], bool)[ref[1]] if is_icgc else 0
-    table, unusable = spelled_as_maf(position - shift, ref, distinct(alt))
+    is_insertion = np.array([allele == "-" for allele in ref[0]], bool)[ref[1]]
+    if is_icgc:
+        # ICGC puts an insertion at the base after it, and a MAF at the base before.
+        position = position - is_insertion
+    elif _counts_from_zero(text, columns):
+        reading.notes.append("its substitutions end one past their start, so starts are counted from 0, as in a BED")
+        position = position + (~is_insertion & (position > 0))
+    table, unusable = spelled_as_maf(position, ref, distinct(alt))
     table |= {
         "sample": sample,
         "chromosome": chromosome,
@@ -111,7 +96,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     }
     fields = {name: cells[f"column {name}"] for name in named}
     table |= _annotations(cells, fields)
-    evidence = stated(fields) | _counted(cells) | _normal_alleles(cells, alt)
+    evidence = stated(fields) | supported(cells, {key: text.header[place] for key, place in columns.items()}, alt)
     if embedded:
         evidence |= embedded_evidence(text, cells | {"alt": alt}, sample[1])
     against = objections(evidence)
@@ -128,6 +113,46 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     kept = count_dropped([reading], unplaced | {NO_POSITION: unknown} | unusable | against, len(position))
     reading.table = table_of(table, slice(None) if kept.all() else np.flatnonzero(kept))
     return reading
+
+
+def _all_columns(header: list[str], required: dict[str, int], embedded: dict[str, int]) -> dict[str, int]:
+    """The place of each column to read, given those of `MUTATIONS` and the `embedded_columns`."""
+    names = list(map(simplified, header))
+    columns = support_columns(header) | DETAILS.match(header) | required | embedded
+    # A VCF's column TUMOR has the tumour's reads, and not its name.
+    if columns.get("sample") in embedded.values():
+        del columns["sample"]
+    # Further along, a column ID names variants, as in a VCF.
+    if names[0] == "id":
+        columns.setdefault("sample", 0)
+    # ANNOVAR's Ref and Alt go with its Start, and not with the POS of the VCF's line further along.
+    if "start" in names and names.index("start") < columns["ref"] < columns["position"]:
+        columns["position"] = names.index("start")
+    return columns
+
+
+def _named_fields(header: list[str]) -> dict[str, int]:
+    """The places of the columns that could as well be keys of a VCF's INFO."""
+    named = {name: place for place, name in enumerate(header) if meaning_of(name) or _is_consequence(name)}
+    names = list(map(simplified, header))
+    if "af" in names and BESIDE_POPULATION_AF.intersection(names):
+        named["population_AF"] = names.index("af")
+    return named
+
+
+def _counts_from_zero(text: TextTable, columns: Mapping[str, int]) -> bool:
+    """Whether the first rows' substitutions each end one past their start, under a BED's headers."""
+    bed = BED.match(text.header)
+    if bed.get("start") != columns["position"] or "end" not in bed or "alt" not in columns:
+        return False
+    places = (bed["start"], bed["end"], columns["ref"], columns["alt"])
+    rows = [[row[place] for place in places] for row in text.top_rows() if len(row) > max(places)]
+    lengths = {
+        int(end) - int(start)
+        for start, end, ref, alt in rows
+        if start.isdecimal() and end.isdecimal() and {ref, alt} <= set("ACGT")
+    }
+    return lengths == {1}
 
 
 def _is_consequence(name: str) -> bool:
@@ -179,46 +204,6 @@ def _annotations(cells: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[st
     if "context" in cells:
         found["flanks"] = mapped(cells["context"], flanks, np.int8)
     return found
-
-
-def _counted(cells: Mapping[str, Any]) -> Evidence:
-    """From the reads in the tumour and in the normal."""
-
-    def support(prefix: str) -> tuple[Any, Any, Any]:
-        reads, others, depth = (
-            lenient_numbers(cells[prefix + name], whole=True) if prefix + name in cells else np.nan
-            for name in ("reads", "ref_reads", "depth")
-        )
-        depth = first_known(reads + np.where(others >= 0, others, np.nan), depth, others)
-        # Where no depth is given, no reads with the allele are still a share of none.
-        fraction = np.where((reads == 0) & np.isnan(depth), 0, share_of(reads, depth))
-        return reads, depth, first_known(fraction, _fractions(cells.get(prefix + "fraction")))
-
-    normal_reads, normal_depth, normal_fraction = support("normal_")
-    paired = (normal_depth > 0) | (normal_fraction > 0)
-    if "normal" in cells:
-        paired = paired | mapped(
-            cells["normal"], lambda name: not is_missing(name) and name.lower() not in NO_NORMAL, bool
-        )
-    return Evidence(paired=paired, fraction=support("")[2], normal_fraction=normal_fraction, normal_reads=normal_reads)
-
-
-def _fractions(column: Any) -> Any:
-    """A column is in percent if most values are above 1. One that is 0 throughout was never filled in."""
-    if column is None or not ((values := shares(column)) > 0).any():
-        return np.nan
-    bare = ~np.asarray(pc.ends_with(column, "%"))
-    in_percent = 2 * np.sum(values[bare] > 1) > np.sum(values[bare] > 0)
-    return np.where(values < 0, np.nan, np.where(bare & (in_percent | (values > 1)), values / 100, values))
-
-
-def _normal_alleles(cells: Mapping[str, Any], alt: Any) -> Evidence:
-    columns = [cells[name] for name in ("normal_allele1", "normal_allele2") if name in cells]
-    if not columns:
-        return Evidence()
-    # Two dashes are more often blanks than a deletion on both of the normal's chromosomes.
-    blank = np.all([pc.equal(column, "-") for column in columns], axis=0)
-    return Evidence(in_normal=np.any([pc.equal(column, alt) for column in columns], axis=0) & ~blank)
 
 
 def _add_protein_changes(

@@ -105,7 +105,7 @@ def _small_variants(path: Path, section: Section) -> Reading:
     if MUTATIONS.lacks(columns := MUTATIONS.match(header)):
         raise UserError(f"{path} lacks positions or alleles in [{SMALL_VARIANTS}]. Give the report as it was written.")
     if "Allele Frequency" in header:
-        columns["fraction"] = header.index("Allele Frequency")
+        columns["tumour fraction"] = header.index("Allele Frequency")
     text = TextTable(held(str(path), "\n".join([*top, ""]).encode()), top, 0, "\t", header)
     reading = read_maf(text, columns)
     # The pipeline runs on no other genome.

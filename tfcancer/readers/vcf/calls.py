@@ -17,8 +17,9 @@ from tfcancer.readers.mutations.evidence import (
     passes,
     stated,
 )
+from tfcancer.readers.parts import Fields
 from tfcancer.readers.values import mapped
-from tfcancer.readers.vcf.fields import FRACTIONS, Alleles, Sample, read_support
+from tfcancer.readers.vcf.fields import FRACTIONS, NORMAL_FRACTIONS, Alleles, Sample, read_support
 from tfcancer.readers.vcf.samples import Roles
 
 REFERENCE_ONLY = 1
@@ -34,7 +35,9 @@ def samples_in(cells: Mapping[str, pa.Array], roles: Roles, alleles: Alleles) ->
 def evidence_by_tumour(alleles: Alleles, samples: Mapping[int, Sample], roles: Roles) -> Iterator[Evidence]:
     """What the lines say of each allele, for each tumour in turn. A file without samples has one tumour."""
     info = alleles.info
-    line = stated(info, alleles.number) | Evidence(somatic=info.has("SOMATIC"))
+    marked = info.has("SOMATIC")
+    inherited = info.has("GERMLINE") | (~marked & roles.marks_all_somatic)
+    line = _stated(info, alleles) | Evidence(somatic=marked, inherited=inherited)
     if not roles.tumours:
         yield _with_pairing(line | Evidence(fraction=read_support(info, alleles, FRACTIONS)[1]), roles)
     own_keys = [key for key in FRACTIONS if key in info and key not in POOLED_FRACTIONS]
@@ -42,7 +45,7 @@ def evidence_by_tumour(alleles: Alleles, samples: Mapping[int, Sample], roles: R
     in_info = np.nan if joint else read_support({key: info[key] for key in own_keys}, alleles, FRACTIONS)[1]
     for place, normals in zip(roles.tumours, roles.normals, strict=True):
         tumour = samples[place]
-        own = stated(tumour, alleles.number) | Evidence(fraction=first_known(tumour.support[1], in_info))
+        own = _stated(tumour, alleles) | Evidence(fraction=first_known(tumour.support[1], in_info))
         if "FT" in tumour:
             own |= Evidence(failed=~mapped(tumour["FT"], passes, bool))
         for normal in (samples[one] for one in normals):
@@ -51,6 +54,11 @@ def evidence_by_tumour(alleles: Alleles, samples: Mapping[int, Sample], roles: R
         # A line's verdict is on all its tumours together, so it says nothing of any one's genotype.
         called = _is_called(tumour, own if joint else own | line, joint)
         yield _with_pairing(line | own | Evidence(uncalled=~called), roles)
+
+
+def _stated(named: Fields, alleles: Alleles) -> Evidence:
+    in_normal = first_known(*(alleles.share_in(named[key]) for key in named if key in NORMAL_FRACTIONS))
+    return stated(named, alleles.number) | Evidence(normal_fraction=in_normal)
 
 
 def _with_pairing(evidence: Evidence, roles: Roles) -> Evidence:

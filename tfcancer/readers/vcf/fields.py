@@ -13,15 +13,19 @@ from numpy.typing import NDArray
 
 from tfcancer.readers.mutations.evidence import first_known, share_of
 from tfcancer.readers.parts import Fields, KeyValues, Parts, for_allele
-from tfcancer.readers.values import distinct, lenient_numbers, mapped
+from tfcancer.readers.values import distinct, lenient_numbers, mapped, shares
 
 # Called alleles are kept as the bits of one integer.
 MOST_ALLELES = 62
 # The keys for the reads with the allele and with the reference: of FreeBayes and Ion Torrent, VarScan, Strelka's
 # indels, and PCAWG's consensus.
 READ_PAIRS = (("AO", "RO"), ("AD", "RD"), ("TIR", "TAR"), ("t_alt_count", "t_ref_count"))
+# The keys that add up to the reads with the allele, and to all reads: of Platypus, VarDict, cgpPindel and SvABA.
+READS_AND_DEPTHS = ((("NV",), ("NR",)), (("VD",), ("DP",)), (("PU", "NU"), ("PR", "NR")), (("AD",), ("DP",)))
 STRELKA_BASES = {base: f"{base}U" for base in "ACGT"}
-FRACTIONS = ("AF", "VAF", "TVAF", "TUMOR_VAF", "FA", "VF", "FREQ", "PM")
+FRACTIONS = ("AF", "VAF", "TVAF", "TUMOR_VAF", "FA", "VF", "FREQ", "PM", "af")
+# ClairS and others give the normal's share without a column for that sample.
+NORMAL_FRACTIONS = ("NAF", "NVAF", "NORMAL_VAF")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class Alleles:
     info: KeyValues
     number: NDArray[np.int64]
     in_line: NDArray[np.int64]
+
+    def share_in(self, column: pa.Array) -> NDArray[np.float64]:
+        """Each allele's value in a field of fractions. Octopus gives the reference's first."""
+        parts = Parts(column, ",")
+        with_reference = parts.counts == self.in_line + 1
+        return shares(parts[np.where(with_reference, self.number, np.minimum(self.number, parts.counts) - 1)])
 
     def as_vep_spells_them(self) -> pa.Array:
         """Without the first base, on a line that has an indel and where all alleles share that base."""
@@ -107,8 +117,12 @@ def read_support(named: Fields, alleles: Alleles, fractions: tuple[str, ...]) ->
         fractions: the keys that give the share itself, for lines that do not count reads.
     """
     keys = set(named)
-    counts = list(_read_counts(named, keys, alleles))
-    stated = [for_allele(named[key], alleles.number) for key in fractions if key in keys]
+    counts = []
+    for reads, depth in _read_counts(named, keys, alleles):
+        counts.append((reads, depth))
+        if not np.isnan(depth).any():
+            break
+    stated = [alleles.share_in(named[key]) for key in fractions if key in keys]
     reads = first_known(*(np.where(np.isnan(depth), np.nan, reads) for reads, depth in counts))
     return reads, first_known(*(share_of(*pair) for pair in counts), *stated)
 
@@ -118,6 +132,9 @@ def _read_counts(named: Fields, keys: set[str], alleles: Alleles) -> Iterator[tu
 
     def summed(parts: Parts, wanted: Any = True) -> NDArray[np.float64]:
         return np.asarray(np.bincount(parts.rows, np.where(wanted, lenient_numbers(parts.all), 0), len(parts.counts)))
+
+    def total(some: tuple[str, ...]) -> Any:
+        return sum(for_allele(named[key], alleles.number) for key in some)
 
     if "AD" in keys:
         depths = Parts(named["AD"], ",")
@@ -144,3 +161,7 @@ def _read_counts(named: Fields, keys: set[str], alleles: Alleles) -> Iterator[tu
             np.select([np.asarray(pc.equal(alleles.alt, base)) for base in STRELKA_BASES], counts, np.nan),
             sum(counts),
         )
+    for counted, totals in READS_AND_DEPTHS:
+        if keys >= {*counted, *totals}:
+            one_each = Parts(named[counted[0]], ",").counts == alleles.in_line
+            yield total(counted), np.where(one_each, total(totals), np.nan)

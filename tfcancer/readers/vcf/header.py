@@ -21,7 +21,10 @@ MOST_NAMES_SHOWN = 6
 
 
 class OpenVcf(NamedTuple):
-    """A VCF whose lines are not yet read. `meta` is the text above its columns' names; `reading` has no table."""
+    """A VCF whose lines are not yet read. `meta` is the text above its columns' names, less the contigs.
+
+    `reading` has no table.
+    """
 
     text: TextTable
     meta: str
@@ -58,7 +61,8 @@ def open_vcf(
     text, reading = TextTable(path, top, line, "\t", header), Reading(path, "mutations", "VCF")
     # A spreadsheet pads the header's lines with tabs, and quotes some.
     comments = [cells(one, "\t")[0] if one[-1:] in '\t"' else one for one in text.comments]
-    meta, columns = "\n".join([*comments, ""]), sample_columns(text)
+    meta = "".join(f"{one}\n" for one in comments if not one.startswith("##contig"))
+    columns = sample_columns(text)
     roles = find_roles(path, meta, columns, chosen)
 
     names = [real_name(header[place], meta) for place in roles.tumours] or [None]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from tfcancer.errors import UserError
+from tfcancer.readers.mutations.evidence import POOLED_NORMAL
 from tfcancer.readers.reading import is_placeholder
 from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable, cells
 
@@ -15,8 +16,25 @@ FORMAT = 8
 # How a sample's cell starts, with and without GT. Since VCF 4.4, a genotype may start with its phase.
 GENOTYPE, OTHER_FIELDS = re.compile(r"[/|]?(\d+|\.)([/|](\d+|\.))*(:|$)"), re.compile(r"[\d.,eE+%-]+$|[^:]*:")
 NUMBERS = re.compile(r"[\d.,]+")
-TUMOUR_TAG = re.compile(r"##(?:tumou?r_sample=(.+)|PEDIGREE=<.*Derived=([^,>\n]+))", re.IGNORECASE)
-NORMAL_TAG = re.compile(r"##(?:normal_sample=(.+)|PEDIGREE=<.*Original=([^,>\n]+))", re.IGNORECASE)
+# How headers name a sample: Mutect2's lines, the specification's and bcbio's, and then the command lines of MuTect 1,
+# TNscope, DRAGEN, Octopus and SvABA.
+TUMOUR_TAGS = (
+    r"##tumou?r_sample=(.+)",
+    r"##PEDIGREE=<.*Derived=([^,>\n]+)",
+    r"##SAMPLE=<ID=([^,\n]+),Genomes=Tumou?r",
+    r'[ "](?:tumor_sample_name=|--tumor_sample |--RGSM-tumor[ =])([^\s"]+)',
+    r"##source=svaba.* -t (\S+)",
+)
+NORMAL_TAGS = (
+    r"##normal_sample=(.+)",
+    r"##PEDIGREE=<.*Original=([^,>\n]+)",
+    r"##SAMPLE=<ID=([^,\n]+),Genomes=Germline",
+    r'[ "](?:normal_sample_name=|--normal[_-]samples? )([^\s"]+)',
+    r'##octopus=.* -N ([^\s"]+)',
+    r"##source=svaba.* -n (\S+)",
+)
+# A merged file keeps such lines from its first file alone.
+MERGED_HEADER = re.compile(r"##(bcftools_mergeCommand|source.*=vcf-merge|.*CombineVariants)")
 TUMOUR_NAME = re.compile(r"(?i:tumou?r|primary|metasta|relapse|recurren)|(^|[-_.\d])T\d*$|^TCGA-\w\w-\w{4}-0\d")
 # VarDict calls the normal NAME-match.
 NORMAL_NAME = re.compile(r"(?i:(?<!ab)normal|germline|-match$)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d")
@@ -25,7 +43,7 @@ BLOOD_LINE = re.compile(r"\dBL(?![A-Za-z])")
 # Blood is the tumour in leukaemia, and R ends a reference sample's name or a relapse's. These count only where nothing
 # else does, and only if the calls agree.
 LIKELY_NORMAL_NAMES = (
-    re.compile(rf"(?i:blood|control|pbmc|buccal|saliva)|{BLOOD_LINE.pattern}"),
+    re.compile(rf"(?i:blood|control|pbmc|buffy|wbc|buccal|saliva)|{BLOOD_LINE.pattern}"),
     re.compile(r"(^|[-_.\d])R\d*$"),
 )
 ROLE_WORDS = re.compile(r"(?i:tumou?r|normal|germline|-match)|(?<![A-Za-z])[TN]\d*$|(?<=^TCGA-\w\w-\w{4})-.*")
@@ -34,16 +52,21 @@ RNA_NAME = re.compile(r"(?<![a-z])rna(?![a-z])", re.IGNORECASE)
 NO_SAMPLE = "none"
 # Where the column is just called TUMOR, MuSE, the GDC and Sanger's callers give the real name in the header.
 REAL_NAME = re.compile(r'##(?:TUMOR="Sample=([^,"\n]+)|SAMPLE=<ID=(?:DNA_)?TUMOU?R,.*?(?:SampleName|NAME)=([^,>\n]+))')
-# Header lines of calls made against a normal: a column that was cut away, PCAWG's consensus, ClairS and DeepSomatic.
+DRAGEN_SOMATIC = r"DRAGENCommandLine=(?=.*--tumor-)"
+DRAGEN_NORMAL = r'.*[ "](--(bam-input|cram-input|fastq-list|fastq-file1)|-[1b])[ =]'
+# Header lines of calls made against a normal: a column that was cut away, PCAWG's consensus, ClairS, DeepSomatic and
+# DRAGEN.
 PAIRED_HEADER = re.compile(
     r"##(normal_sample=|SAMPLE=<ID=NORMAL|TumourInNormalEstimate|source=ClairS\n"
-    r'|FILTER=<ID=GERMLINE,Description="Non somatic)'
+    rf'|FILTER=<ID=GERMLINE,Description="Non somatic|{DRAGEN_SOMATIC}{DRAGEN_NORMAL})'
 )
 # And of callers that say "somatic" without one: DRAGEN and Octopus, and DeepSomatic with a panel of normals.
 TUMOUR_ONLY_HEADER = re.compile(
-    r"##(INFO=<ID=GermlineStatus|FILTER=<ID=PON,|octopus=(?!.*--normal-sample)"
-    r"|DRAGENCommandLine=(?=.*--tumor-)(?!.*[ \"]--(bam-input|cram-input|fastq-list|fastq-file1)))"
+    r"##(INFO=<ID=GermlineStatus|FILTER=<ID=PON,|octopus=(?!.*(--normal-sample| -N ))"
+    rf"|{DRAGEN_SOMATIC}(?!{DRAGEN_NORMAL}))"
 )
+# Octopus's cancer model passes inherited variants too, and tells them apart only by leaving out this mark.
+MARKS_ALL_SOMATIC = ("##octopus=", "##INFO=<ID=SOMATIC,")
 
 
 class Roles(NamedTuple):
@@ -54,12 +77,14 @@ class Roles(NamedTuple):
         normals: for each tumour, the columns of its normals.
         paired: whether the calls were made against a normal; None where only the lines can tell.
         guessed: the names only suggest which is which, so the calls must agree.
+        marks_all_somatic: a line that is not marked SOMATIC is inherited.
     """
 
     tumours: tuple[int, ...]
     normals: tuple[tuple[int, ...], ...]
     paired: bool | None
     guessed: bool = False
+    marks_all_somatic: bool = False
 
     @property
     def columns(self) -> list[int]:
@@ -121,48 +146,87 @@ def roles_of(path: Path, meta: str, columns: dict[str, int], chosen: Sequence[st
     Raises:
         UserError: nothing says which column is the tumour.
     """
-
-    def tagged(pattern: re.Pattern[str]) -> list[str]:
-        found = {"".join(groups).strip() for groups in pattern.findall(meta)}
-        return [name for name in columns if name in found]
-
-    dna = [name for name in columns if name in chosen or not (name == NO_SAMPLE or RNA_NAME.search(name))]
-    only_normals = all(NORMAL_NAME.search(name) for name in dna)
-    names = [name for name in columns if name != NO_SAMPLE or len(columns) == 1] if only_normals else dna
-    named_tumours = tagged(TUMOUR_TAG)
-    tumours = [name for name in names if name in chosen] or named_tumours
-    normals = [name for name in tagged(NORMAL_TAG) if name not in tumours]
-    guessed = against_others = False
+    names = _of_dna(list(columns), chosen)
+    tagged_tumours, tagged_normals = (_tagged(tags, meta, list(columns)) for tags in (TUMOUR_TAGS, NORMAL_TAGS))
+    picked = [name for name in names if name in chosen]
+    normals = [name for name in tagged_normals if name not in (picked or tagged_tumours)]
     if len(names) <= 1 and not normals:
-        tumours = names
+        tumours, guessed = names, False
+    elif tagged_tumours and MERGED_HEADER.search(meta) and not picked:
+        tumours, normals = _of_merged_file(path, names, tagged_tumours, normals)
+        guessed = False
     else:
-        like_normals = {name for name in names if NORMAL_NAME.search(name) or BLOOD_LINE.search(name)}
-        like_tumours = [
-            name for name in names if name in named_tumours or (TUMOUR_NAME.search(name) and name not in like_normals)
-        ]
-        taken = {*tumours, *like_tumours}
-        others = [name for name in names if name not in taken]
-        for pattern in (NORMAL_NAME, *LIKELY_NORMAL_NAMES):
-            if not normals and (normals := list(filter(pattern.search, others))):
-                guessed = not tumours and pattern is not NORMAL_NAME
-        if not tumours:
-            tumours = [name for name in names if name not in normals] if normals else like_tumours
-            if not tumours or (not normals and others and len(names) > 2):
-                raise unclear_tumour(path, names)
-            guessed |= not normals
-        if len(names) == 2 and not normals:
-            normals = others
-        against_others = bool(normals or others)
+        tumours, normals, guessed = _by_names(path, names, picked or tagged_tumours, tagged_tumours, normals)
 
+    # A column that is neither chosen nor like a tumour's may be the normal.
+    unnamed = any(name not in (*tumours, *tagged_tumours) and not _is_like_tumour(name) for name in names)
     paired = None
-    if against_others or "##normal_sample=" in meta:
+    if normals and all(map(POOLED_NORMAL.search, normals)):
+        paired = False
+    elif normals or unnamed or "##normal_sample=" in meta:
         paired = True
     elif NO_SAMPLE in columns or TUMOUR_ONLY_HEADER.search(meta):
         paired = False
     elif PAIRED_HEADER.search(meta):
         paired = True
     own = tuple(tuple(columns[name] for name in _own_normals(tumour, normals)) for tumour in tumours)
-    return Roles(tuple(columns[name] for name in tumours), own, paired, guessed and bool(normals))
+    marks_all = all(line in meta for line in MARKS_ALL_SOMATIC)
+    return Roles(tuple(columns[name] for name in tumours), own, paired, guessed, marks_all)
+
+
+def _of_dna(names: list[str], chosen: Sequence[str]) -> list[str]:
+    """The columns without those of RNA, unless no other could be a tumour's."""
+    dna = [name for name in names if name in chosen or not (name == NO_SAMPLE or RNA_NAME.search(name))]
+    if all(map(NORMAL_NAME.search, dna)):
+        return [name for name in names if name != NO_SAMPLE] or names
+    return dna
+
+
+def _tagged(tags: Sequence[str], meta: str, names: list[str]) -> list[str]:
+    if len(names) < 2:
+        return []
+    found = {name.strip() for tag in tags for name in re.findall(tag, meta, re.IGNORECASE)}
+    return [name for name in names if name in found]
+
+
+def _is_like_tumour(name: str) -> bool:
+    return bool(TUMOUR_NAME.search(name) and not NORMAL_NAME.search(name) and not BLOOD_LINE.search(name))
+
+
+def _of_merged_file(path: Path, names: list[str], tagged: list[str], normals: list[str]) -> tuple[list[str], list[str]]:
+    """The tumours and normals, where the header may name only the first file's."""
+    normals = [name for name in names if name in normals or (name not in tagged and NORMAL_NAME.search(name))]
+    tumours = [name for name in names if name not in normals]
+    if normals and not all(name in tagged or _is_like_tumour(name) for name in tumours):
+        raise unclear_tumour(path, names)
+    return tumours, normals
+
+
+def _by_names(
+    path: Path, names: list[str], tumours: list[str], tagged: list[str], normals: list[str]
+) -> tuple[list[str], list[str], bool]:
+    """The tumours, the normals, and whether that is a guess.
+
+    Args:
+        path: the VCF, for a message.
+        names: its columns.
+        tumours, normals: those that the user or the header names, if any.
+        tagged: the header's tumours, which are no normals even if the user chose another.
+    """
+    like_tumours = [name for name in names if name in tagged or _is_like_tumour(name)]
+    others = [name for name in names if name not in (*tumours, *like_tumours)]
+    guessed = False
+    for pattern in (NORMAL_NAME, *LIKELY_NORMAL_NAMES):
+        if not normals and (normals := list(filter(pattern.search, others))):
+            guessed = not tumours and pattern is not NORMAL_NAME
+    if not tumours:
+        tumours = [name for name in names if name not in normals] if normals else like_tumours
+        if not tumours or (not normals and others and len(names) > 2):
+            raise unclear_tumour(path, names)
+        guessed |= not normals
+    if len(names) == 2 and not normals:
+        normals = others
+    return tumours, normals, guessed and bool(normals)
 
 
 def _own_normals(tumour: str, normals: list[str]) -> list[str]:
