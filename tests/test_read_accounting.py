@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tfcancer.genome.genes import genes
 from tfcancer.readers.detect import read_file
+from tfcancer.readers.regions import read_panel
 from tfcancer.readers.streams import held
 
 
@@ -145,3 +146,15 @@ def test_every_row_is_kept_or_counted(name, data):
     readings = [first, *first.companions]
     assert len(first.table) > 0
     assert sum(len(one.table) + one.dropped.total() for one in readings) == len(list(filter(None, templates)))
+
+
+@pytest.mark.parametrize(
+    ("above", "row"),
+    [("", "{}\n"), ("Gene\n", "{}\r\n"), ("Gene,Role\n", "{},met in large sets\n"), ("gene_list:", "\t{}")],
+)
+@given(st.lists(st.sampled_from([*GENES[:20], "NOGENE1"]), min_size=1, max_size=20))
+def test_every_name_of_a_panel_is_kept_or_counted(above, row, names):
+    names = [*names, *GENES[10:40]]
+    reading = read_panel(held("panel", (above + "".join(map(row.format, names))).encode()))
+    assert set(reading.table.gene) == set(names) - {"NOGENE1"}
+    assert len(reading.table) + reading.dropped.total() == len(names)

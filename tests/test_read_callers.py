@@ -290,6 +290,9 @@ TABLES = {
         + 0.3 | 70 | 30 | 0/1 | ACH-1 | NA
         - 0.5 | 50 | 50 | 0/1 | ACH-1 | 0.2"""),
     "a GRanges": ("seqnames | start | end | width | strand | REF | ALT", "chr7 | {0} | {0} | 1 | * | A | T", "FILTER\n+ PASS\n- LowQual"),
+    "expression beside the calls": (PLAIN, IN_PLAIN, """TPM | TF | Tumor RNA VAF | Allele Frequency
+        + 0 | 0 | 0 | 0.0001
+        + 0.02 | 0.02 | 0.01 | 0.0001"""),
     "a column of passes": (PLAIN, IN_PLAIN, """Passed Filters | Status
         + TRUE | reviewed
         - FALSE | reviewed

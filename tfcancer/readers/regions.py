@@ -14,6 +14,7 @@ from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, gene
 from tfcancer.genome.liftover import lift_loci
 from tfcancer.readers.builds import build_by_ends, build_by_exons, build_named
 from tfcancer.readers.columns import simplified
+from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import MOST_TITLE_LINES, cells, head, lines
 from tfcancer.readers.values import chromosome_number
@@ -83,8 +84,9 @@ def read_panel(path: Path, given: Build | None = None) -> Reading:
         symbols = [_panel_symbol(name) for name in (listed[0] if listed else _listed_names(text))]
         reading.keep(np.array(list(map(bool, symbols)), bool), "not a known gene on 1 to 22 or X")
         reading.table = pd.DataFrame(
-            {"gene": sorted(set(symbols) - {""}, key=lambda gene: (gene == TERT_PROMOTER, gene))}
+            {"gene": sorted(filter(None, symbols), key=lambda gene: (gene == TERT_PROMOTER, gene))}
         )
+        reading.drop(reading.table.duplicated(), REPEATED)
     if reading.table.empty:
         raise UserError(f"{path} holds no known gene. Give gene symbols, one on each line, or a BED of the targets.")
     return reading

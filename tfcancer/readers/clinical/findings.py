@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfcancer.readers.clinical.fusions import fusion_genes
+from tfcancer.readers.clinical.fusions import WORDS, fusion_genes
 from tfcancer.readers.clinical.hgvs import Change, parse_change
 from tfcancer.readers.copy_number.calls import Scale, call_named, calls_of
 
@@ -15,27 +15,46 @@ NEGATIVE = re.compile(
     r"|intact|retained|normal|nd|false)\b",
     re.IGNORECASE,
 )
-NO_RESULT = re.compile(r"\b(pending|fail(ed)?|indeterminate|inconclusive|insufficient|qns|untested)\b", re.IGNORECASE)
+NO_RESULT = re.compile(
+    r"\b(pending|fail(ed)?|indeterminate|inconclusive|insufficient|qns|untested|no.?call)\b", re.IGNORECASE
+)
 INHERITED = re.compile(r"\b(germ[ -]?line|inherited)\b", re.IGNORECASE)
-LEFT_OUT = {NO_RESULT: "no result", NEGATIVE: "a negative result", INHERITED: "not somatic"}
+OF_BLOOD = re.compile(r"\b(CHIP|(?i:clonal ha?ematopoiesis))\b")
+NEGATIVE_RESULT = "a negative result"
+LEFT_OUT = {
+    NO_RESULT: "no result",
+    NEGATIVE: NEGATIVE_RESULT,
+    INHERITED: "not somatic",
+    OF_BLOOD: "from a clone in the blood",
+}
 REARRANGED = re.compile(
     r"::|--|\b(fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|intragenic)\b", re.IGNORECASE
 )
 # Exons that are lost or repeated, as in EGFRvIII.
+EXONS = r"exons? \d+ ?(?:-|to) ?\d+"
 WITHIN_GENE = re.compile(
-    r"v(II|III|IV[ab]?|V)|KDD|kinase domain duplication|exons? \d+ ?(-|to) ?\d+ (deletion|duplication)", re.IGNORECASE
+    rf"v(II|III|IV[ab]?|V)|KDD|kinase domain duplication|{EXONS} (deletion|duplication)"
+    rf"|(deletion|duplication)( of)? {EXONS}",
+    re.IGNORECASE,
 )
+# FoundationOne's "loss exons 2-5" is of both copies, like its plain "loss".
+EXONS_LOST = re.compile(rf"(?<=loss)( of)? ({EXONS}|exon \d+)$", re.IGNORECASE)
 MUTATED = re.compile(r"\b(mut(ations?|ated|ant)?|variants?)\b", re.IGNORECASE)
 # What reports add to an alteration without changing what it is.
 REMARKS = re.compile(
     r"\b(N[MP]_|ENS[TP])\d+(\.\d+)?:?|\b(V?AF|MAF)\W{0,3}[\d.]+ ?%?|(?<![\w.])[\d.]+ ?%|\b(somatic"
     r"|(likely )?(pathogenic|oncogenic)|vus|(sub)?clonal|hotspot|activating|inactivating|detected|present|positive|gene"
-    r"|point)\b|\bco-(?=amp|del)|\b(t|inv)\([\dXY;]+\)(\([pq\d.;]+\))?",
+    r"|point)\b|\bco-(?=amp|del)|\b(t|inv)\([\dXY;]+\)(\([pq\d.;]+\))?|\bp\. ?\(?\?\)?|- [LG]OF\b"
+    r"|\btier (I{1,3}|[1-3])[A-D]?\b|\b\d[\d,]* reads\b|\b(depth|coverage)\W{0,3}\d+x?\b"
+    # FoundationOne spells a change of CDKN2A for both its proteins.
+    r"|\bp16INK4a\b|\band p14ARF (loss exons? [\d-]+|\S+)",
     re.IGNORECASE,
 )
 COPIES = re.compile(r"(\d{1,4}(?:\.\d+)?) ?copies|\b(?:copy number|copies|cn)\W{0,3}(\d{1,4}(?:\.\d+)?)", re.IGNORECASE)
 FOLD = re.compile(r"[\d.]+[ -]?(fold|x)\b|\bfold[ -]change\W{0,3}[\d.]+", re.IGNORECASE)
-DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2217": "*", "\u2237": "::"})
+# Daggers mark footnotes.
+SIGNS = {"\u2217": "*", "\u2237": "::", "\u2020": "", "\u2021": ""}
+DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | SIGNS)
 # No alteration takes more to spell, and patterns stay quick below it.
 LONGEST_TEXT = 400
 
@@ -80,7 +99,7 @@ def understand(gene: str, text: str) -> Finding | None:
     if reason := reason_to_leave_out(text):
         return Finding(gene, left_out=reason) if _is_all_negative(gene, text) else None
     words = " ".join(REMARKS.sub(" ", text).split())
-    words = re.sub(r"\(\W*\)", "", words).strip(" :,.")
+    words = re.sub(r"\(\W*\)", "", words).strip(" :,.").removesuffix(" -")
     # "HER2 positive" and "PD-L1 50%" are a stain's results as often as a sequencer's.
     if not words and re.search("positive|%", text, re.IGNORECASE):
         return None
@@ -108,7 +127,7 @@ def _is_all_negative(gene: str, text: str) -> bool:
 def _rearrangement(gene: str, words: str) -> Finding | None:
     """A gene's rearrangement, from words that may name its partner or both genes."""
     rest = re.sub(r"\b(with|to)\b", " ", REARRANGED.sub(lambda word: word[0] * (not word[1]), words), flags=re.I)
-    if not rest.strip(" -"):
+    if not WORDS.sub("", rest).strip(" -()"):
         return Finding(gene, partner="")
     if not (pair := fusion_genes(rest, strict=bool(not REARRANGED.search(words)))):
         return None
@@ -119,7 +138,7 @@ def _rearrangement(gene: str, words: str) -> Finding | None:
 
 def _call(words: str) -> int | None:
     """The laboratory's own word goes before a number of copies."""
-    rest = FOLD.sub("", COPIES.sub("", words))
+    rest = FOLD.sub("", COPIES.sub("", EXONS_LOST.sub("", words)))
     if re.search(r"\w", rest):
         return call_named(rest)
     copies = COPIES.search(words)

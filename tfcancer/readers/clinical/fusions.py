@@ -5,11 +5,23 @@ import re
 from tfcancer.genome.genes import symbol_of
 
 # Partners that reports name, and that are not among the packaged genes.
-OTHER_PARTNERS = re.compile(r"IG[HKL]@?|TR[ABDG]@?|TCR[ABDG]?|DUX4|P2RY8|INTERGENIC|INTRAGENIC|(LOC|LINC|MIR)\d+\w*")
+OTHER_PARTNERS = re.compile(
+    r"IG[HKL]@?|TR[ABDG]@?|TCR[ABDG]?|DUX4|P2RY8|PTC|INTERGENIC|INTRAGENIC|(LOC|LINC|MIR)\d+\w*"
+)
+# Names that reports still use, and that the packaged genes lack or give to another gene. RET/PTC names no partner.
+OTHER_NAMES = {
+    **{"SYT": "SS18", "TEL": "ETV6", "ETO": "RUNX1T1", "CHOP": "DDIT3", "TLS": "FUS", "E2A": "TCF3", "NPM": "NPM1"},
+    **{"ASPL": "ASPSCR1", "JJAZ1": "SUZ12", "AF4": "AFF1", "AF9": "MLLT3", "ENL": "MLLT1", "MOZ": "KAT6A"},
+    **{"CBP": "CREBBP", "PLZF": "ZBTB16", "MMSET": "NSD2", "ZFTA": "C11orf95", "DPC4": "SMAD4"},
+    **{"TRKA": "NTRK1", "TRKB": "NTRK2", "TRKC": "NTRK3", "PTC": "", "PTC1": "CCDC6", "PTC3": "NCOA4"},
+}
 # Symbols may hold a hyphen, so it parts two genes only where nothing else does.
 SEPARATORS = (r"::|--|__", r"[:/>~_]|\s+-?\s*", "-")
 WORDS = re.compile(
-    r"\b(gene|fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|(in|out.of).?frame|v(ariant )?\d[ab]?(/b)?)\b",
+    r"\b(gene|fusions?|fused|rearrange(ments?|d)|translocat(ions?|ed)|(in|out.of).?frame|v(ariant )?\d[ab]?(/b)?"
+    r"|(exon|intron|ex)s? ?\d+( ?- ?\d+)?)\b"
+    # Oncomine joins the exons to the name, as in EML4-ALK.E13A20.COSF408.
+    r"|\.[A-Z]\d+(ins\d+|del\d+)*[A-Z]\d+[\w.]*",
     re.IGNORECASE,
 )
 # Longer names are prose.
@@ -19,7 +31,7 @@ LONGEST_NAME = 200
 def fusion_gene(name: str) -> str:
     """The symbol for one side of a fusion, or an empty text. STAR-Fusion adds ^ and an id to a symbol."""
     symbol, _, identifier = name.strip().partition("^")
-    return symbol_of(symbol) or symbol_of(identifier)
+    return symbol_of(OTHER_NAMES.get(symbol.upper(), symbol)) or symbol_of(identifier)
 
 
 def fusion_genes(name: str, strict: bool = False) -> tuple[str, str] | None:

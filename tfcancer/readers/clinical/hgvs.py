@@ -126,10 +126,13 @@ def parse_change(gene: str, text: str) -> Change | None:
     compact = re.sub(r"[\s()\[\]]", "", text.upper().replace("%3D", "="))
     if gene == "TERT" and (promoter := _in_tert_promoter(compact)):
         return promoter
-    # FoundationOne leaves out the c. of a splice change.
-    if match := CODING.fullmatch(re.sub(r"^(?=\d+[+-]\d\d?[ACGT_])", "C.", compact)):
+    # FoundationOne leaves out the c. of a splice change, and ANNOVAR writes c.G35A.
+    coding = re.sub(r"^(?=\d+[+-]\d\d?[ACGT_])", "C.", re.sub(r"^C\.([ACGT])(\d+)([ACGT])$", r"C.\2\1>\3", compact))
+    if match := CODING.fullmatch(coding):
         return _of_coding_sequence(match)
-    return _in_words(gene, text) or _of_protein(gene, compact)
+    # Words such as "splice site" and "frameshift" are spelled in amino acids' letters too.
+    starts_with_word = re.match(r"\s*[A-Za-z]{4,}\s", text)
+    return _in_words(gene, text) or (None if starts_with_word else _of_protein(gene, compact))
 
 
 def _with_small_words(text: str) -> str:
@@ -138,6 +141,8 @@ def _with_small_words(text: str) -> str:
 
 def _of_protein(gene: str, text: str) -> Change | None:
     marked, text = text.startswith("P."), re.sub(r"^(DEL)(.*\d)$", r"\2\1", text.removeprefix("P."))
+    # V600E/K names only the codon for certain.
+    text = re.sub(r"(?<=\d)[A-Z](/[A-Z])+$", "", text)
     if THREE_LETTERS.match(text):
         text = THREE_LETTERS.sub(lambda name: ONE_LETTER[name[0]], text)
     match = PROTEIN.fullmatch(re.sub("(TER|STOP)(?=\\d*$)", "*", text))
@@ -154,6 +159,8 @@ def _of_protein(gene: str, text: str) -> Change | None:
         consequence, after = "missense", ""
     after = "*" if after == "X" else after
     last = int(match["last"] or first + max(len(old), 1) - 1)
+    if last < first:
+        return None
     # As many new residues as old ones is a substitution, however it is spelled.
     put = re.split("INS|>", after)[-1] if re.match(r"DEL.*INS|.*>", after) else ""
     if consequence == "inframe" and put.isalpha() and len(put) == last - first + 1:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from tfcancer.cohort.tables import PROTEIN_CHANGE_COLUMNS
 from tfcancer.errors import UserError
 from tfcancer.readers.clinical.codons import Placed, place
-from tfcancer.readers.clinical.findings import Finding
+from tfcancer.readers.clinical.findings import NEGATIVE, Finding
 from tfcancer.readers.clinical.results import UNKNOWN_GENE, findings_of
 from tfcancer.readers.clinical.rows import filled_rows, owners_of
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout
@@ -22,18 +22,20 @@ from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
 from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
 from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
+from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import distinct, lenient_numbers
+from tfcancer.readers.values import distinct, lenient_numbers, mapped, shares
 
 HEADERS = {
     "sample": f"{SAMPLE} {PATIENT}",
-    "gene": " ".join(GENE.values()),
+    "gene": " ".join([*GENE.values(), "biomarker"]),
     "change": """hgvsp_short protein_change hgvsp hgvs_protein hgvs_protein_change amino_acid_change aa_change
         aa_mutation mutation_aa protein_effect protein_alteration protein_variant p_dot p_dot_notation p_change""",
     # In these a laboratory may also list amplifications, fusions and negative results.
     "alteration": "alteration alterations variant mutation genomic_alteration finding",
-    "cdna": "hgvsc hgvs_coding cdna_change cds_change coding_change cds_mutation mutation_cds cds_effect c_dot cdna",
+    "cdna": """hgvsc hgvs_coding cdna_change cds_change coding_change cds_mutation mutation_cds cds_effect c_dot cdna
+        dna_change nucleotide_change coding""",
     "count": "mutations mutation_count n_mutations num_mutations mutated",
     "consequence": "variant_classification consequence mutation_type",
     "type": "alteration_type variant_type effect type",
@@ -47,7 +49,13 @@ HEADERS = {
 PROTEIN_CHANGES = Layout("protein changes", HEADERS, needs=("gene", "change|alteration|cdna"))
 MUTATION_COUNTS = Layout("mutated genes", HEADERS, needs=("gene", "sample", "count|consequence"))
 # Any table of genes would match this, so it is tried only on a file that is said to hold mutations.
-MUTATED_GENES = Layout("mutated genes", HEADERS, needs=("gene",))
+MUTATED_GENES = Layout("mutated genes", HEADERS, needs=("gene|alteration",))
+# These headers mean as much only in a table that is known to list mutations.
+DETAILS = Layout(
+    "protein changes",
+    {"change": "protein", "undetected": "vaf allele_fraction variant_allele_fraction variant_frequency cfdna"},
+    needs=(),
+)
 MOST_EXAMPLES = 3
 
 
@@ -60,6 +68,12 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
     """
     if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "type", "status", "result"}:
         _require_only_genes(text, columns)
+    if columns.keys() & {"change", "alteration", "cdna"}:
+        details = DETAILS.match(text.header)
+        columns = {name: place for name, place in details.items() if name != "change" or "cdna" in columns} | columns
+    if "gene" not in columns:
+        # Each cell is then a whole statement, such as "KRAS G12D".
+        columns = {("gene" if name == "alteration" else name): place for name, place in columns.items()}
     judged = {name: place for place, name in enumerate(text.header) if meaning_of(name)}
     cells = filled_rows(text, columns | {f"judged {name}": place for name, place in judged.items()})
     if judged:
@@ -68,12 +82,21 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
         cells["objection"] = pa.array(np.select(held, list(reasons), ""), pa.string())
     if not columns.keys() & {"change", "cdna", "count"} and _only_copy_number(text, cells):
         return read_gene_calls(text, GENE_CALLS.match(text.header))
+    if "undetected" in cells:
+        cells["undetected"] = _undetected(cells["undetected"])
     if "count" in cells:
         cells["count"] = _counts_in_words(text.path, cells["count"])
     reading = protein_changes_from(text.path, cells)
     if reading.dropped[UNKNOWN_GENE] == len(cells["gene"]) > 0:
         raise UserError(f"{text.path} names no known gene (one is {cells['gene'][0].as_py()[:40]!r}). Give symbols.")
     return reading
+
+
+def _undetected(fractions: Any) -> pa.Array:
+    """Marks the allele fractions that are ND, or 0 beside others. A liquid biopsy lists earlier findings so."""
+    values = shares(fractions)
+    absent = mapped(fractions, NEGATIVE.fullmatch, bool) | ((values == 0) & (values > 0).any())
+    return pa.array(np.where(absent, "yes", ""), pa.string())
 
 
 def _counts_in_words(path: Path, column: Any) -> pa.Array:
@@ -146,7 +169,7 @@ def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Fi
     reading.dropped.update(table.left_out[table.left_out != ""].value_counts().to_dict())
 
     reading.table = table.loc[table.mutated, list(PROTEIN_CHANGE_COLUMNS)].reset_index(drop=True)
-    reading.drop(reading.table.duplicated(), "repeats another row")
+    reading.drop(reading.table.duplicated(), REPEATED)
     for kind, column, rows in (
         ("gene_calls", "call", table.call != 0),
         ("rearrangements", "partner", table.partner.notna()),

@@ -13,13 +13,14 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import broken_genes
-from tfcancer.readers.clinical.findings import DASHES, reason_to_leave_out
+from tfcancer.readers.clinical.findings import DASHES, NEGATIVE_RESULT, reason_to_leave_out
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
 from tfcancer.readers.clinical.protein_changes import PROTEIN_CHANGES, read_protein_changes
 from tfcancer.readers.clinical.rows import filled_rows, owners_of, symbol_in
 from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout, simplified
 from tfcancer.readers.copy_number.gene_tables import STATISTICS
-from tfcancer.readers.mutations.evidence import passes
+from tfcancer.readers.mutations.evidence import FAILED, passes
+from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable, cells
 from tfcancer.readers.unknown import UnknownKindError
@@ -29,9 +30,10 @@ HEADERS = {
     # In BEDPE a column ID names the event.
     "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
     "gene": """site1_hugo_symbol gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner 5_gene gene_5
-        five_prime_gene 5_prime_gene gene_5prime site1_entrez_gene_id""",
+        five_prime_gene 5_prime_gene gene_5prime gene_name1 gene_a_name site1_entrez_gene_id""",
     "partner": """site2_hugo_symbol gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner 3_gene gene_3
-        three_prime_gene 3_prime_gene gene_3prime partner partner_gene fusion_partner site2_entrez_gene_id""",
+        three_prime_gene 3_prime_gene gene_3prime gene_name2 gene_b_name partner partner_gene fusion_partner
+        site2_entrez_gene_id""",
     "symbol": "hugo_symbol gene gene_symbol",
     "pair": "fusion_name gene_pair fusion_pair",
     "fusion": "fusion fusions gene_fusion fusion_gene fusion_genes rearrangement",
@@ -45,18 +47,19 @@ HEADERS = {
     "status": "sv_status fusion_status somatic_status mutation_status",
     "result": "result status reported keep_fusion",
     "filter": "filter",
-    "confidence": "confidence",
+    "confidence": "confidence classification",
+    "break": "left_breakpoint base1",
 }
 # Each way in which a table can say what is rearranged.
-REARRANGEMENTS = tuple(
-    Layout("rearrangements", HEADERS, needs)
-    for needs in (
-        ("gene|symbol", "partner"),
-        ("gene", "status"),
-        ("pair",),
-        ("symbol", "fusion"),
-        ("chromosome1", "start1", "chromosome2", "start2"),
-    )
+REARRANGEMENTS = (
+    Layout("rearrangements", HEADERS, needs=("gene|symbol", "partner")),
+    Layout("rearrangements", HEADERS, needs=("gene", "status")),
+    Layout("rearrangements", HEADERS, needs=("pair",)),
+    Layout("rearrangements", HEADERS, needs=("symbol", "fusion")),
+    Layout("rearrangements", HEADERS, needs=("chromosome1", "start1", "chromosome2", "start2")),
+    Layout("rearrangements", HEADERS, needs=("fusion", "break")),
+    # LINX calls the pair just `name`, as in TMPRSS2_ERG.
+    Layout("rearrangements", HEADERS | {"pair": "name", "id": "five_prime_breakend_id"}, needs=("pair", "id")),
 )
 # A sample table may have a column `fusion` too, so this is tried after it.
 FUSION_NAMES = Layout("rearrangements", HEADERS, needs=("fusion|gene",))
@@ -69,10 +72,12 @@ BEDPE_FILTER = 11
 SV_TYPES = ("DEL", "DUP", "INV", "INS", "BND")
 # A break is known to a few hundred bases. Pairs of wider regions are loops or bins of a contact map.
 WIDEST_BREAK = 4_000
+# Arriba's word, and JAFFA's.
+LOW_CONFIDENCE = ("low", "lowconfidence", "potentialtranssplicing", "potentialregulartranscript")
 # For each column of verdicts, the reason that a cell gives to leave its row out.
 VERDICTS: dict[str, Callable[[str], str]] = {
-    "filter": lambda cell: "" if passes(cell) else "failed the caller's filters",
-    "confidence": lambda cell: "of low confidence" * (cell.lower() == "low"),
+    "filter": lambda cell: "" if passes(cell) else FAILED,
+    "confidence": lambda cell: "of low confidence" * (cell.lower() in LOW_CONFIDENCE),
     "status": lambda cell: reason_to_leave_out(cell) * (cell.lower() not in MISSING),
     "result": reason_to_leave_out,
 }
@@ -113,7 +118,7 @@ def rearrangements_from(
     for name in (name for name in VERDICTS if name in found):
         reasons = np.where(reasons == "", mapped(found[name], VERDICTS[name], object), reasons)
     gene, partner, negative = _named_genes(found, rows)
-    reasons[(reasons == "") & negative] = "a negative result"
+    reasons[(reasons == "") & negative] = NEGATIVE_RESULT
     if not (gene + partner).any() and found.keys() >= {"chromosome1", "start1", "chromosome2", "start2"}:
         reading.format = "BEDPE" if "end1" in found else reading.format
         declare_build(reading, comments or [], found.get("build"))
@@ -135,9 +140,7 @@ def _named_genes(found: Mapping[str, Any], rows: int) -> tuple[NDArray[Any], NDA
         return gene, partner, np.zeros(rows, bool)
     texts, codes = distinct(found[name])
     pairs = np.array([fusion_genes(text.translate(DASHES)) or ("", "") for text in texts], object).reshape(-1, 2)[codes]
-    negative = np.array([bool(reason_to_leave_out(text)) or text.lower() in (*MISSING, "0") for text in texts], bool)[
-        codes
-    ]
+    negative = mapped(found[name], lambda text: reason_to_leave_out(text) or text.lower() in (*MISSING, "0"), bool)
     # cBioPortal's older table has a row for each gene, and its description need not name any.
     named = (pairs != "").any(axis=1)
     return np.where(named, pairs[:, 0], gene), pairs[:, 1], negative
@@ -157,9 +160,8 @@ def _breaks(path: Path, found: Mapping[str, Any], side: str) -> tuple[NDArray[np
             raise UnknownKindError(f"{path} pairs wide regions, as Hi-C loops do. Give a caller's breakpoints.")
         start = np.floor((start + 1 + end) / 2)
     known = (start > 0) & (start < 2**31)
-    return mapped(found[f"chromosome{side}"], chromosome_number, np.int64) * known, np.where(known, start, 0).astype(
-        int
-    )
+    chromosome = mapped(found[f"chromosome{side}"], chromosome_number, np.int64)
+    return chromosome * known, np.where(known, start, 0).astype(int)
 
 
 def set_rearrangements(reading: Reading, owners: Any, gene: NDArray[Any], partner: NDArray[Any], reasons: Any) -> None:
@@ -177,7 +179,7 @@ def set_rearrangements(reading: Reading, owners: Any, gene: NDArray[Any], partne
     reading.dropped.update(reasons[reasons != ""].tolist())
     reading.table = reading.table[reasons == ""].reset_index(drop=True)
     reading.drop(reading.table.gene == "", "breaks no known gene")
-    reading.drop(reading.table.duplicated(), "repeats another row")
+    reading.drop(reading.table.duplicated(), REPEATED)
 
 
 def headless_rearrangements(path: Path, top: list[str], vouched: bool) -> tuple[TextTable, dict[str, int]] | None:
@@ -198,17 +200,14 @@ def headless_rearrangements(path: Path, top: list[str], vouched: bool) -> tuple[
         if above >= 0 and "start1" in FUSION_NAMES.match(cells(top[above], "\t")):
             return None
         columns = dict(zip(BEDPE_COLUMNS, range(width), strict=False))
-        if width > BEDPE_FILTER and all(
-            row[BEDPE_FILTER - 1 :][:1] and row[BEDPE_FILTER - 1] in SV_TYPES for row in rows
-        ):
+        if all(len(row) > BEDPE_FILTER and row[BEDPE_FILTER - 1] in SV_TYPES for row in rows):
             columns["filter"] = BEDPE_FILTER
     elif width > 2:
         return None
     elif len(named := FUSION_NAMES.match(rows[0])) == width and not FUSION_NAMES.lacks(named):
         # A table of samples and fusions alone is no sample table, if it does name fusions.
-        if "fusion" not in named or not any(
-            _is_fusion(row[-1], vouched) or _is_fusion(row[0], False) for row in rows[1:]
-        ):
+        has_fusions = any(_is_fusion(row[-1], vouched) or _is_fusion(row[0], False) for row in rows[1:])
+        if "fusion" not in named or not has_fusions:
             return None
         return TextTable(path, top, above + 1, delimiter, rows[0]), named
     elif FUSION_NAMES.match(rows[0]):

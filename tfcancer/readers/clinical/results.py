@@ -7,9 +7,17 @@ from typing import NoReturn
 from tfcancer.cohort.tables import CONSEQUENCES
 from tfcancer.errors import UserError
 from tfcancer.genome.genes import TERT_PROMOTER
-from tfcancer.readers.clinical.findings import LONGEST_TEXT, Finding, reason_to_leave_out, understand
+from tfcancer.readers.clinical.findings import (
+    LONGEST_TEXT,
+    NEGATIVE_RESULT,
+    REARRANGED,
+    Finding,
+    reason_to_leave_out,
+    understand,
+)
 from tfcancer.readers.clinical.hgvs import Change, parse_change
 from tfcancer.readers.clinical.rows import symbol_in
+from tfcancer.readers.clinical.statements import findings_in, genes_in
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.mutations.consequences import CODES, severity
 from tfcancer.readers.values import MISSING, is_missing
@@ -31,7 +39,37 @@ def findings_of(path: Path, row: dict[str, str]) -> list[Finding]:
     Raises:
         UserError: the row may say something other than that its gene is altered.
     """
-    return [_finding(path, one) for one in _one_change_each(row)]
+    if not _gene_of(row):
+        return _as_statement(row) or [Finding("", left_out=UNKNOWN_GENE)]
+    found = [_finding(path, one) for one in _one_change_each(row)]
+    return [
+        Finding(one.gene, left_out=NEGATIVE_RESULT) if one.change and row.get("undetected") else one for one in found
+    ]
+
+
+def _is_promoter(row: dict[str, str]) -> bool:
+    return simplified(row["gene"]) == simplified(TERT_PROMOTER)
+
+
+def _gene_of(row: dict[str, str]) -> str:
+    return "TERT" if _is_promoter(row) else symbol_in(row["gene"])
+
+
+def _as_statement(row: dict[str, str]) -> list[Finding]:
+    """The findings of a row whose gene is no plain symbol, such as "CDKN2A/B" with "loss", or "KRAS G12D" alone."""
+    said = [row[name] for name in ("change", "alteration", "type") if not is_missing(row.get(name, ""))]
+    statement = " ".join([row["gene"], *said[:1]])
+    found = findings_in(statement) if len(statement) <= LONGEST_TEXT and genes_in(row["gene"])[0] else []
+    # A transcript that reads through two genes is named like their fusion.
+    if any(one.partner for one in found) and not REARRANGED.search(statement):
+        return []
+    reason = _verdict(_with_flags_in_words(row))
+    return [Finding(one.gene, left_out=reason) if reason else one for one in found]
+
+
+def _with_flags_in_words(row: dict[str, str]) -> dict[str, str]:
+    flagged = row.keys() & {"alteration", "count", "result"}
+    return row | {name: FLAGS.get(row[name].lower(), row[name]) for name in flagged}
 
 
 def _one_change_each(row: dict[str, str]) -> list[dict[str, str]]:
@@ -44,13 +82,8 @@ def _one_change_each(row: dict[str, str]) -> list[dict[str, str]]:
 
 
 def _finding(path: Path, row: dict[str, str]) -> Finding:
-    promoter = simplified(row["gene"]) == simplified(TERT_PROMOTER)
-    if not (gene := "TERT" if promoter else symbol_in(row["gene"])):
-        return Finding("", left_out=UNKNOWN_GENE)
-    row = row | {
-        name: FLAGS.get(row[name].lower(), row[name]) for name in ("alteration", "count", "result") if name in row
-    }
-    if reason := _verdict(path, row):
+    gene, promoter, row = _gene_of(row), _is_promoter(row), _with_flags_in_words(row)
+    if reason := _verdict(row):
         return Finding(gene, left_out=reason)
     kind = row.get("consequence") or row.get("type", "")
     consequence = kind if kind in CONSEQUENCES else CONSEQUENCES[CODES[severity(kind)]]
@@ -71,12 +104,12 @@ def _finding(path: Path, row: dict[str, str]) -> Finding:
     return found
 
 
-def _verdict(path: Path, row: dict[str, str]) -> str:
+def _verdict(row: dict[str, str]) -> str:
     """Why a row's other columns rule it out, or an empty text."""
     if row.get("objection"):
         return row["objection"]
     if is_missing(row.get("count", "mutated")):
-        return "a negative result"
+        return NEGATIVE_RESULT
     status = "" if is_missing(row.get("status", "")) else row["status"]
     return reason_to_leave_out(" ".join([status, row.get("result", ""), row.get("count", "")]))
 

@@ -14,7 +14,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.clinical.breakpoints import Ends, broken_genes
 from tfcancer.readers.clinical.rearrangements import set_rearrangements
-from tfcancer.readers.mutations.evidence import passes
+from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.parts import KeyValues, Parts
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.unknown import UnknownKindError
@@ -60,7 +60,7 @@ def read_structural_vcf(path: Path, top: list[str], chosen: Sequence[str] = (), 
     found = reading.placed_columns(text, columns_for(roles))
     reading.kind, (reading.samples, reading.named_after_file) = "rearrangements", tumours
 
-    passing = reading.keep(mapped(found["filter"], passes, bool), "failed the caller's filters")
+    passing = reading.keep(mapped(found["filter"], passes, bool), FAILED)
     chromosome = found.pop("chromosome")[passing].astype(np.int64)
     fields = {name: column.filter(passing).combine_chunks() for name, column in found.items() if name != "sample"}
     info = KeyValues(fields["info"])

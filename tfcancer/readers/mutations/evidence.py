@@ -19,6 +19,8 @@ INHERITED_FRACTION = 0.25
 # Fewer reads than this may be errors.
 LEAST_READS = 3
 FAILED = "failed the caller's filters"
+COMMON = f"no matched normal, and population frequency above {MOST_POPULATION_FREQUENCY}"
+FAINT = f"no matched normal, and allele fraction below {LEAST_ALLELE_FRACTION}"
 
 # MuSE grades its calls, and only tier 5 is thought unsound. MC3 marks amplified DNA, which is most of OV and LAML.
 PASSING = {"pass", "passed", "keep", "site", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
@@ -105,7 +107,6 @@ def objections(evidence: Evidence) -> dict[str, Any]:
     # Reads count for more than a caller's verdict, and that for more than a genotype.
     by_reads = (normal_fraction >= INHERITED_FRACTION) & ~(np.asarray(evidence.normal_reads) < LEAST_READS)
     by_genotype = evidence.in_normal & ~evidence.somatic & (normal_fraction != 0)
-    common = np.asarray(evidence.population) > MOST_POPULATION_FREQUENCY
     alone = ~np.asarray(evidence.paired)
     return {
         FAILED: evidence.failed,
@@ -114,9 +115,8 @@ def objections(evidence: Evidence) -> dict[str, Any]:
         "not in the tumour's genotype": evidence.uncalled,
         "no read in the tumour": fraction == 0,
         "also in the normal sample": by_reads | by_genotype,
-        f"no matched normal, and population frequency above {MOST_POPULATION_FREQUENCY}": alone & common,
-        f"no matched normal, and allele fraction below {LEAST_ALLELE_FRACTION}": alone
-        & (fraction < LEAST_ALLELE_FRACTION),
+        COMMON: alone & (np.asarray(evidence.population) > MOST_POPULATION_FREQUENCY),
+        FAINT: alone & (fraction < LEAST_ALLELE_FRACTION),
     }
 
 

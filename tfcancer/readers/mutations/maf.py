@@ -1,6 +1,7 @@
 """Mutations in a table: any MAF, the tables of ICGC, ANNOVAR and VarScan, or just chromosome, position and alleles."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     against = objections(evidence)
 
     if (unknown := (position == 0) & ((chromosome > 0) | unplaced.get(NO_CHROMOSOME, False))).any():
-        wanted = unknown & count_dropped([Reading(text.path, "")], against, len(position))
+        wanted = unknown & ~reduce(np.logical_or, against.values())
         # Few tables have such rows, so their genes are read only now.
         again = text.read(columns | GENE.match(text.header))
         said = {name: column.filter(is_data) for name, column in again.items() if name in ("gene", "consequence")}

@@ -22,12 +22,13 @@ MEASURES = {
     "reads": "(alt|var|variant|mutant)(allele)?(read)?(counts?|reads|depth)|reads2",
     "ref reads": "(ref|reference)(allele)?(read)?(counts?|reads|depth)|reads1",
     "depth": "(total|read)?depth|dp|coverage|totalread(s|count)",
-    "fraction": "v?af|pm|(?<=tumor)f|(var|variant|variantallele|allele|allelic)(freq|frequency|fraction)",
+    # Sanger's PM-Tum and MuTect's tumor_f are spelled out, because TPM and TF mean other things.
+    "fraction": "v?af|pm(?=tum|norm)|(?<=tumor)f|(var|variant|variantallele|allele|allelic)(freq|frequency|fraction)",
     "depths": "ad",
     "genotype": "gt",
 }
 # A measure that names no sample is the tumour's. These may as well be a population's, or of both samples.
-AMBIGUOUS = ("af", "pm", "dp", "allelefreq", "allelefrequency", "varfreq", "variantfreq", "variantfrequency")
+AMBIGUOUS = ("af", "dp", "allelefreq", "allelefrequency", "varfreq", "variantfreq", "variantfrequency")
 # Oncotator starts its further columns with i_.
 AFFIXES = re.compile(r"^i_|percent(age)?|pct|dna", re.IGNORECASE)
 PERCENT = re.compile("%|percent|pct", re.IGNORECASE)

@@ -87,6 +87,7 @@ def _fill(readings: list[Reading], texts: list[TextTable], scheme: Scheme) -> No
 
     calls, against = _calls(fields, np.flatnonzero(passing), scheme)
     line = calls["line"]
+    # Where the names only suggested the tumour, most of a file's calls must not say the opposite.
     for place in np.flatnonzero(np.bincount(owner[line], calls["leaning"]) < 0):
         raise unclear_tumour(texts[place].path, [texts[place].header[one] for one in scheme.roles.columns])
     refs, ref_codes = distinct(fields["ref"])
@@ -95,15 +96,28 @@ def _fill(readings: list[Reading], texts: list[TextTable], scheme: Scheme) -> No
 
     table = {"chromosome": chromosome[line], "severity": calls["severity"], "grch38": np.zeros(len(line), bool)}
     table |= variants | {"protein": short_changes(calls["protein"])}
-    kept = kept[np.argsort(line[kept], kind="stable")]
+    _share_out(readings, table, calls["tumour"], owner[line], kept[np.argsort(line[kept], kind="stable")])
+
+
+def _share_out(
+    readings: list[Reading], table: dict[str, Any], tumour: NDArray[Any], owner: NDArray[Any], kept: NDArray[np.int64]
+) -> None:
+    """Give each Reading its own rows, without repeats.
+
+    Args:
+        readings: one for each file.
+        table: the columns of all files' calls.
+        tumour, owner: each call's tumour within its file, and its file.
+        kept: the calls that nothing speaks against, in the order of their files.
+    """
     # Files may share a sample's name, so here each file's tumours have numbers of their own.
-    numbers = list(map(str, range(len(readings) * len(readings[0].samples))))
-    sample = numbers, owner[line] * len(readings[0].samples) + calls["tumour"]
+    in_each = len(readings[0].samples)
+    sample = list(map(str, range(len(readings) * in_each))), owner * in_each + tumour
     repeated = repeats(table_of({"sample": sample} | table, kept))
-    kept = kept[count_dropped(readings, {REPEATED: repeated}, len(kept), owner[line[kept]])]
-    ends = np.searchsorted(owner[line[kept]], np.arange(len(readings) + 1)).tolist()
+    kept = kept[count_dropped(readings, {REPEATED: repeated}, len(kept), owner[kept])]
+    ends = np.searchsorted(owner[kept], np.arange(len(readings) + 1)).tolist()
     for reading, first, end in zip(readings, ends, ends[1:], strict=False):
-        reading.table = table_of({"sample": (reading.samples, calls["tumour"])} | table, kept[first:end])
+        reading.table = table_of({"sample": (reading.samples, tumour)} | table, kept[first:end])
 
 
 def _check_lines(
@@ -134,9 +148,7 @@ def _check_lines(
         if reading.unfiltered:
             reading.notes.append("never filtered: no call is marked PASS, so none was dropped as failing")
         if no_variants:
-            reading.notes.append(
-                "copy number and structural variants are not read from a VCF; give the caller's segments"
-            )
+            reading.notes.append("it has no small variants; for copy number, give the caller's segments")
 
 
 def _calls(

@@ -19,22 +19,23 @@ NUMBERS = re.compile(r"[\d.,]+")
 # How headers name a sample: Mutect2's lines, the specification's and bcbio's, and then the command lines of MuTect 1,
 # TNscope, DRAGEN, Octopus and SvABA.
 TUMOUR_TAGS = (
-    r"##tumou?r_sample=(.+)",
+    r"##(?i:tumou?r_sample)=(.+)",
     r"##PEDIGREE=<.*Derived=([^,>\n]+)",
     r"##SAMPLE=<ID=([^,\n]+),Genomes=Tumou?r",
-    r'[ "](?:tumor_sample_name=|--tumor_sample |--RGSM-tumor[ =])([^\s"]+)',
+    r'tumor_sample(?:_name=| )([^\s"]+)',
+    r'--RGSM-tumor[ =]([^\s"]+)',
     r"##source=svaba.* -t (\S+)",
 )
 NORMAL_TAGS = (
-    r"##normal_sample=(.+)",
+    r"##(?i:normal_sample)=(.+)",
     r"##PEDIGREE=<.*Original=([^,>\n]+)",
     r"##SAMPLE=<ID=([^,\n]+),Genomes=Germline",
-    r'[ "](?:normal_sample_name=|--normal[_-]samples? )([^\s"]+)',
+    r'normal[_-]sample(?:_name=|s? )([^\s"]+)',
     r'##octopus=.* -N ([^\s"]+)',
     r"##source=svaba.* -n (\S+)",
 )
 # A merged file keeps such lines from its first file alone.
-MERGED_HEADER = re.compile(r"##(bcftools_mergeCommand|source.*=vcf-merge|.*CombineVariants)")
+MERGED_HEADER = re.compile(r"##(bcftools_mergeCommand|source.*=vcf-merge|(GATKCommandLine\W+(ID=)?|source=)?CombineVariants)")
 TUMOUR_NAME = re.compile(r"(?i:tumou?r|primary|metasta|relapse|recurren)|(^|[-_.\d])T\d*$|^TCGA-\w\w-\w{4}-0\d")
 # VarDict calls the normal NAME-match.
 NORMAL_NAME = re.compile(r"(?i:(?<!ab)normal|germline|-match$)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d")
@@ -183,9 +184,7 @@ def _of_dna(names: list[str], chosen: Sequence[str]) -> list[str]:
 
 
 def _tagged(tags: Sequence[str], meta: str, names: list[str]) -> list[str]:
-    if len(names) < 2:
-        return []
-    found = {name.strip() for tag in tags for name in re.findall(tag, meta, re.IGNORECASE)}
+    found = {name.strip() for tag in tags for name in re.findall(tag, meta)}
     return [name for name in names if name in found]
 
 
