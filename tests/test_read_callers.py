@@ -293,6 +293,10 @@ TABLES = {
     "expression beside the calls": (PLAIN, IN_PLAIN, """TPM | TF | Tumor RNA VAF | Allele Frequency
         + 0 | 0 | 0 | 0.0001
         + 0.02 | 0.02 | 0.01 | 0.0001"""),
+    "a VCF's sample columns alone": (PLAIN, IN_PLAIN, """Filter | NORMAL | TUMOR
+        + OK | 0/0:30,0 | 0/1:20,10
+        + OK | 0/0:30,0 | 0/1:22,10"""),
+    "R's TRUE for T": (PLAIN, "7 | {} | A | TRUE", "note\n+ x"),
     "a column of passes": (PLAIN, IN_PLAIN, """Passed Filters | Status
         + TRUE | reviewed
         - FALSE | reviewed
@@ -347,6 +351,23 @@ def test_a_substitutions_end_shows_whether_starts_count_from_zero(write, start, 
         "p.tsv", f"chrom | start | end | ref | alt\n7 | {start} | {end} | A | T\n7 | {BRAF + 9} | {BRAF + 9} | - | G\n"
     )
     assert [row[2:5] for row in rows(path)] == [(BRAF, "A", "T"), (BRAF + 9, "-", "G")]
+
+
+@pytest.mark.parametrize("header", ["Tumor_Sample_ID", "specimen_id", "ModelID", "Subject"])
+def test_a_cohorts_tumours_stay_apart(write, header):
+    path = write("p.tsv", f"{header} | {PLAIN}\na | 7 | {BRAF} | A | T\nb | 7 | {BRAF} | A | T\n")
+    assert [row[0] for row in rows(path)] == ["a", "b"]
+
+
+@pytest.mark.parametrize("names", ["adjacent_nontumor | p_tumor", "P-01-N01-IM6 | P-01-T01-IM6", "n_p1.bam | t_p1.bam"])
+def test_further_names_of_a_pair(write, names):
+    cohort = read_cohort(write("p.vcf", vcf_text(in_braf("PASS | . | GT:AD | 0/0:50,0 | 0/1:97,3"), names)))
+    assert (cohort.samples["sample"].tolist(), len(cohort.mutations)) == (names.split(" | ")[1:], 1)
+
+
+def test_initials_that_the_calls_contradict_are_asked_about(write):
+    with pytest.raises(UserError, match="--tumour"):
+        rows(write("p.vcf", vcf_text(in_braf("PASS | . | GT:AD | 0/0:50,0 | 0/1:97,3"), "t_p1 | n_p1")))
 
 
 MERGED = "##tumor_sample={}\n##bcftools_mergeCommand=merge 1.vcf.gz 2.vcf.gz\n"

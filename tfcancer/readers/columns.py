@@ -11,6 +11,10 @@ from functools import lru_cache
 SAMPLE = """tumor_sample_barcode tumour_sample_barcode sample_name sample sample_id icgc_sample_id sample_barcode
     tumor_sample tumour_sample tumor_id tumour_id tumor tumour gdc_aliquot gdc_aliquot_id aliquot_barcode id"""
 PATIENT = "patient patient_id bcr_patient_barcode donor donor_id icgc_donor_id case case_id individual_id"
+# Whose each row is in a table of events, where a column ID names the event. Without one, all rows are one tumour's.
+OWNER = f"""{SAMPLE.removesuffix(" id")} tumor_name tumour_name tumor_sample_id tumour_sample_id tumor_sample_name
+    tumour_sample_name tumor_barcode sample_number specimen_id model_id depmap_id cell_line {PATIENT} subject subject_id
+    participant_id"""
 CHROMOSOME = "chromosome chrom chr contig seqnames"
 BUILD = "ncbi_build assembly_version genome_build build assembly grch"
 

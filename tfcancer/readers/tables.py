@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +92,7 @@ def _split(line: str, delimiter: str, width: int | None = None) -> list[str]:
 
 def cells(line: str, delimiter: str) -> list[str]:
     """A line's cells, without the quotes and spaces around them."""
-    return [cell.strip() for cell in _split(line, delimiter)]
+    return list(map(str.strip, _split(line, delimiter)))
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,13 @@ class TextTable:
         return bool(line.strip(DELIMITERS)) and not line.startswith(("#", "```"))
 
     def top_rows(self) -> list[list[str]]:
-        """The rows of data in `top`, each with as many trimmed cells as it has."""
+        """The rows of data in `top`, each with as many trimmed cells as it has. Do not change them."""
+        return self._top_rows
+
+    @cached_property
+    def _top_rows(self) -> list[list[str]]:
         data = [line for line in self.top[self.header_line + 1 :] if line and self.is_data(line)]
-        rows = ([cell.strip() for cell in row] for row in self._rows_in("\n".join(data)))
+        rows = (list(map(str.strip, row)) for row in self._rows_in("\n".join(data)))
         return list(filter(any, rows))
 
     def rows(self) -> Iterator[list[str]]:
@@ -134,7 +138,7 @@ class TextTable:
             if UNDECODED in text or any(UNDECODED in name for name in self.header):
                 raise _not_utf8(self.path)
             for row in self._rows_in(text):
-                if any(row := [cell.strip() for cell in row]) and (self.is_data(row[0]) or any(row[1:])):
+                if any(row := list(map(str.strip, row))) and (self.is_data(row[0]) or any(row[1:])):
                     yield self._fitted(row) + [""] * (len(self.header) - len(row))
 
     def read(self, columns: Mapping[str, int]) -> dict[str, pa.ChunkedArray]:

@@ -33,6 +33,8 @@ SOURCE = Path("--alterations")
 # A report lists a few dozen, and a hypermutated tumour's a few hundred.
 MOST_CHARACTERS = 50_000
 MOST_REFUSALS_SHOWN, LONGEST_SHOWN = 5, 100
+# One negative covers no more items than this.
+LONGEST_LIST = 50
 # One wrong letter in a symbol of four leaves 0.75.
 LEAST_LIKENESS = 0.7
 # A semicolon outside brackets, a line break, a full stop, or a comma before a heading.
@@ -54,7 +56,7 @@ PLAIN_HEADING = re.compile(
     re.IGNORECASE,
 )
 EXON = re.compile(r"exon \d+", re.IGNORECASE)
-ALIAS = re.compile(r"\b([\w-]+) ?\(([\w-]+)\)")
+ALIAS = re.compile(r"\b([\w-]{1,20}) ?\(([\w-]{1,20})\)")
 BULLET = re.compile(r"^\s*([-*\u2022]|\d{1,3}[.)]|and)\s+")
 CALL_OF = re.compile(r"(\w+ ){0,2}(amplification|gain|loss|deletion)(s|es)? (of|in) ", re.IGNORECASE)
 CALL_NAMES = {2: "amplification", 1: "gain", -1: "loss of one copy", -2: "deep deletion"}
@@ -165,7 +167,7 @@ def _whole_statements(parts: list[str]) -> list[str]:
     """Join again what commas have parted, as in "KRAS, NRAS and BRAF wild type" and "negative for EGFR, ALK"."""
     groups: list[list[str]] = []
     for number, part in enumerate(parts):
-        if groups and _continues(groups[-1], parts[number:]):
+        if groups and _continues(groups[-1], parts[number : number + LONGEST_LIST]):
             groups[-1].append(part)
             continue
         group = [part]

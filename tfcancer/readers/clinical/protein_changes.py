@@ -17,7 +17,7 @@ from tfcancer.readers.clinical.codons import Placed, place
 from tfcancer.readers.clinical.findings import NEGATIVE, Finding
 from tfcancer.readers.clinical.results import UNKNOWN_GENE, findings_of
 from tfcancer.readers.clinical.rows import filled_rows, owners_of
-from tfcancer.readers.columns import PATIENT, SAMPLE, Layout
+from tfcancer.readers.columns import OWNER, SAMPLE, Layout
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
 from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
@@ -28,7 +28,7 @@ from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import distinct, lenient_numbers, mapped, shares
 
 HEADERS = {
-    "sample": f"{SAMPLE} {PATIENT}",
+    "sample": f"{SAMPLE} {OWNER}",
     "gene": " ".join([*GENE.values(), "biomarker"]),
     "change": """hgvsp_short protein_change hgvsp hgvs_protein hgvs_protein_change amino_acid_change aa_change
         aa_mutation mutation_aa protein_effect protein_alteration protein_variant p_dot p_dot_notation p_change""",

@@ -17,7 +17,7 @@ from tfcancer.readers.clinical.findings import DASHES, NEGATIVE_RESULT, reason_t
 from tfcancer.readers.clinical.fusions import fusion_gene, fusion_genes
 from tfcancer.readers.clinical.protein_changes import PROTEIN_CHANGES, read_protein_changes
 from tfcancer.readers.clinical.rows import filled_rows, owners_of, symbol_in
-from tfcancer.readers.columns import BUILD, PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.columns import BUILD, OWNER, Layout, simplified
 from tfcancer.readers.copy_number.gene_tables import STATISTICS
 from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.mutations.variants import REPEATED
@@ -27,8 +27,7 @@ from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import MISSING, chromosome_number, distinct, mapped, numbers
 
 HEADERS = {
-    # In BEDPE a column ID names the event.
-    "sample": f"{SAMPLE.removesuffix(' id')} {PATIENT}",
+    "sample": OWNER,
     "gene": """site1_hugo_symbol gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner 5_gene gene_5
         five_prime_gene 5_prime_gene gene_5prime gene_name1 gene_a_name site1_entrez_gene_id""",
     "partner": """site2_hugo_symbol gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner 3_gene gene_3
@@ -194,6 +193,9 @@ def headless_rearrangements(path: Path, top: list[str], vouched: bool) -> tuple[
     if not lines:
         return None
     delimiter = "," if "," in lines[0] and "\t" not in lines[0] else "\t"
+    # Most files are neither, and some have very long lines.
+    if not BEDPE_ROW.match(lines[0]) and len(cells(lines[0], delimiter)) > 2:
+        return None
     rows, above = [cells(line, delimiter) for line in lines], top.index(lines[0]) - 1
     width = max(map(len, rows))
     if all(map(BEDPE_ROW.match, lines)):

@@ -23,7 +23,7 @@ COMMON = f"no matched normal, and population frequency above {MOST_POPULATION_FR
 FAINT = f"no matched normal, and allele fraction below {LEAST_ALLELE_FRACTION}"
 
 # MuSE grades its calls, and only tier 5 is thought unsound. MC3 marks amplified DNA, which is most of OV and LAML.
-PASSING = {"pass", "passed", "keep", "site", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
+PASSING = {"pass", "passed", "ok", "keep", "site", "tier1", "tier2", "tier3", "tier4", "wga", "native_wga_mix"}
 # What SEQC2 and SomaticSeq add to a PASS.
 GRADE = re.compile(r"allpass|highconf|medconf|tier\w+")
 # From the MAF specification, cBioPortal, COSMIC, VarScan, VarDict and DRAGEN.

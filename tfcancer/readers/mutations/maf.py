@@ -1,5 +1,6 @@
 """Mutations in a table: any MAF, the tables of ICGC, ANNOVAR and VarScan, or just chromosome, position and alleles."""
 
+import re
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.protein_changes import protein_changes_from
-from tfcancer.readers.columns import BUILD, CHROMOSOME, PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.columns import BUILD, CHROMOSOME, OWNER, Layout, simplified
 from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, severity
 from tfcancer.readers.mutations.contexts import flanks
 from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
@@ -28,7 +29,7 @@ NO_POSITION = "no position"
 MUTATIONS = Layout(
     "mutations",
     {
-        "sample": f"{SAMPLE.removesuffix(' id')} tumor_name {PATIENT}",
+        "sample": OWNER,
         "chromosome": CHROMOSOME,
         "position": """start_position position pos chromosome_start start start_pos pos_start genomic_position
             genome_start chrom_start""",
@@ -54,6 +55,7 @@ DETAILS = Layout(
     needs=(),
 )
 GENE = Layout("mutations", {"gene": "hugo_symbol gene_symbol symbol gene gene_refgene gene_refgenewithver"}, needs=())
+SAMPLE_CELL = re.compile(r"([\d.]([/|][\d.])+|[\d.,]+):[\d.]")
 BED = Layout("mutations", {"start": "start chrom_start", "end": "end stop chrom_end"}, needs=())
 # AF is a population's beside one of these, as VEP and ANNOVAR write it. Elsewhere it may be the tumour's.
 BESIDE_POPULATION_AF = {"afraf", "afafr"}
@@ -70,7 +72,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     reading = Reading(text.path, "mutations", "ICGC" if is_icgc else "MAF")
     text, embedded = embedded_columns(text)
     named = _named_fields(text.header)
-    columns = _all_columns(text.header, columns, embedded) | {f"column {name}": place for name, place in named.items()}
+    columns = _all_columns(text, columns, embedded) | {f"column {name}": place for name, place in named.items()}
     cells = text.read(columns)
 
     chromosome, unplaced = placed_rows(text, cells, columns)
@@ -116,12 +118,13 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     return reading
 
 
-def _all_columns(header: list[str], required: dict[str, int], embedded: dict[str, int]) -> dict[str, int]:
+def _all_columns(text: TextTable, required: dict[str, int], embedded: dict[str, int]) -> dict[str, int]:
     """The place of each column to read, given those of `MUTATIONS` and the `embedded_columns`."""
-    names = list(map(simplified, header))
-    columns = support_columns(header) | DETAILS.match(header) | required | embedded
-    # A VCF's column TUMOR has the tumour's reads, and not its name.
-    if columns.get("sample") in embedded.values():
+    names = list(map(simplified, text.header))
+    columns = support_columns(text.header) | DETAILS.match(text.header) | required | embedded
+    # A column TUMOR that was cut from a VCF has the tumour's reads, and not its name.
+    place = columns.get("sample")
+    if place is not None and any(SAMPLE_CELL.match("".join(row[place : place + 1])) for row in text.top_rows()):
         del columns["sample"]
     # Further along, a column ID names variants, as in a VCF.
     if names[0] == "id":

@@ -26,7 +26,8 @@ def trimmed(ref: str, alt: str) -> tuple[int, str, str] | None:
         return None
     if len(ref) == 1 and ref != "-" and (indel := SIGNED.fullmatch(alt)):
         ref, alt = (ref, ref + indel[2]) if indel[1] == "+" else (ref + indel[2], ref)
-    ref, alt = (allele.upper().replace("-", "") for allele in (ref, alt))
+    # R reads a column of nothing but T as TRUE, and writes it so.
+    ref, alt = (allele.upper().replace("-", "").replace("TRUE", "T") for allele in (ref, alt))
     if ref == alt or not BASES.fullmatch(ref + alt):
         return None
     if not ref or not alt:

@@ -35,10 +35,12 @@ NORMAL_TAGS = (
     r"##source=svaba.* -n (\S+)",
 )
 # A merged file keeps such lines from its first file alone.
-MERGED_HEADER = re.compile(r"##(bcftools_mergeCommand|source.*=vcf-merge|(GATKCommandLine\W+(ID=)?|source=)?CombineVariants)")
+MERGED_HEADER = re.compile(
+    r"##(bcftools_mergeCommand|source.*=vcf-merge|(GATKCommandLine\W+(ID=)?|source=)?CombineVariants)"
+)
 TUMOUR_NAME = re.compile(r"(?i:tumou?r|primary|metasta|relapse|recurren)|(^|[-_.\d])T\d*$|^TCGA-\w\w-\w{4}-0\d")
 # VarDict calls the normal NAME-match.
-NORMAL_NAME = re.compile(r"(?i:(?<!ab)normal|germline|-match$)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d")
+NORMAL_NAME = re.compile(r"(?i:(?<!ab)normal|non.?tumou?r|germline|-match$)|(^|[-_.\d])N\d*$|^TCGA-\w\w-\w{4}-1\d")
 # A cell line's matched blood line has its name with BL added.
 BLOOD_LINE = re.compile(r"\dBL(?![A-Za-z])")
 # Blood is the tumour in leukaemia, and R ends a reference sample's name or a relapse's. These count only where nothing
@@ -47,6 +49,8 @@ LIKELY_NORMAL_NAMES = (
     re.compile(rf"(?i:blood|control|pbmc|buffy|wbc|buccal|saliva)|{BLOOD_LINE.pattern}"),
     re.compile(r"(^|[-_.\d])R\d*$"),
 )
+# A lone T or N anywhere in a name, as in P-0001-T01-IM6 and n_p1.bam.
+INITIAL = re.compile(r"(?<![a-z])[tn](?![a-z])", re.IGNORECASE)
 ROLE_WORDS = re.compile(r"(?i:tumou?r|normal|germline|-match)|(?<![A-Za-z])[TN]\d*$|(?<=^TCGA-\w\w-\w{4})-.*")
 RNA_NAME = re.compile(r"(?<![a-z])rna(?![a-z])", re.IGNORECASE)
 # Without a normal, the first MuTect still writes a column for it.
@@ -221,11 +225,19 @@ def _by_names(
     if not tumours:
         tumours = [name for name in names if name not in normals] if normals else like_tumours
         if not tumours or (not normals and others and len(names) > 2):
-            raise unclear_tumour(path, names)
+            return *_by_initials(path, names), True
         guessed |= not normals
     if len(names) == 2 and not normals:
         normals = others
     return tumours, normals, guessed and bool(normals)
+
+
+def _by_initials(path: Path, names: list[str]) -> tuple[list[str], list[str]]:
+    """The tumours and normals, if every name has one INITIAL and both kinds occur."""
+    initials = {name: "".join(INITIAL.findall(name)).upper() for name in names}
+    if set(initials.values()) != {"T", "N"}:
+        raise unclear_tumour(path, names)
+    return [name for name in names if initials[name] == "T"], [name for name in names if initials[name] == "N"]
 
 
 def _own_normals(tumour: str, normals: list[str]) -> list[str]:
