@@ -251,6 +251,13 @@ def test_cross_fitting_holds_out_whole_patients_small_studies_and_hidden_types(s
     assert min(set.union(*hidden)) >= "type30"
 
 
+def test_the_only_study_that_trains_is_divided_by_patient(studies):
+    samples = studies.assign(type=studies.type.where(studies.study.isin(["small0", "small1"]), ""))
+    samples["study"] = np.where(samples.type == "", "unlabelled", "mine")
+    folds = calibration_folds(split(samples, "type"), samples, 2, 0, open_set=True)
+    assert [fold.training.sum() for fold in folds] == [20, 20]
+
+
 def test_a_closed_set_family_has_no_type_hidden(studies):
     folds = calibration_folds(split(studies, "type"), studies, 3, 0, open_set=False)
     assert not np.any([fold.unknown for fold in folds])

@@ -131,7 +131,11 @@ def calibration_folds(
     if count == 1:
         return [Fold(parts.training, parts.validation, np.zeros_like(used), labels == classes)]
     random = np.random.default_rng(seed)
-    small = in_small_study(samples.study, np.where(used & (labels < classes), labels, -1)) & used
+    # Only the studies in use count, or the one that there is to train on could be held out whole.
+    small = np.zeros_like(used)
+    small[used] = in_small_study(
+        samples.study[used].reset_index(drop=True), np.where(labels < classes, labels, -1)[used]
+    )
     unit = samples.groupby([samples.study.where(small, ""), samples.patient.where(~small, "")]).ngroup().to_numpy()
     # Dealt out in order of their commonest class, so that the studies and the patients of a class reach every fold.
     units = pd.DataFrame({"unit": unit, "label": labels, "small": small})[used].value_counts().reset_index()
