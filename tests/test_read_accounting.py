@@ -19,6 +19,7 @@ class Kind(NamedTuple):
     """A file's lines above its rows, its header, a row that is kept, and other rows. Cells are parted by |.
 
     In a row, {n} is its number, {at} and {to} a stretch of its own, {gene} a gene of its own, and {note} any text.
+    {near} ends a bin. A matrix counts each of a row's `values`.
     """
 
     above: str
@@ -26,6 +27,7 @@ class Kind(NamedTuple):
     sound: str
     others: tuple[str, ...]
     delimiters: str = "\t,;"
+    values: int = 1
 
 
 VCF = "##fileformat=VCFv4.2\n##reference=GRCh37\n"
@@ -95,6 +97,50 @@ KINDS = {
         "a|{gene}|{note}|2",
         ("a|{gene}|{note}|0", "b|{gene}|{note}|NA", "b|NOGENE|{note}|2", "b|ERBB2|{note}|2", "b||{note}|-2"),
     ),
+    "filtered gene calls": Kind(
+        "",
+        "Gene|Copy number|note|Filter|Origin",
+        "{gene}|9|{note}|PASS|somatic",
+        ("{gene}|9|{note}|lowQ|", "{gene}|0|{note}|PASS|germline", "{gene}|2|{note}|PASS|", "NOGENE|9|{note}|PASS|"),
+    ),
+    "gene matrix": Kind(
+        "",
+        "Hugo_Symbol|description|a|b|c",
+        "{gene}|{note}|2|-2|0",
+        ("{gene}|{note}|0|NA|", "NOGENE|{note}|2|2|2", "ERBB2|{note}|2|1|-1", "|{note}|2|0|0"),
+        values=3,
+    ),
+    "bins": Kind(
+        "",
+        "chromosome|start|end|note|log2",
+        "8|{at}|{near}|{note}|0.{n}",
+        ("MT|{at}|{near}|{note}|0.1", "8|{at}|{near}|{note}|NA", "X|{at}|{near}|{note}|-0.1"),
+    ),
+    "Control-FREEC": Kind(
+        "",
+        "Chromosome|Start|Ratio|MedianRatio|CopyNumber|note",
+        "8|{at}|1.4|1.5|3|{note}",
+        ("8|{at}|-1|-1|-1|{note}", "MT|{at}|1|1|2|{note}", "X|{at}|0.5|0.5|1|{note}"),
+    ),
+    "matrix of bins": Kind(
+        "",
+        "feature|chromosome|start|end|a|b",
+        "8:{at}|8|{at}|{near}|0.{n}|-0.3",
+        ("8:{at}|8|{at}|{near}|NA|0.1", "MT:{at}|MT|{at}|{near}|0.1|0.1"),
+        values=2,
+    ),
+    "COSMIC": Kind(
+        "",
+        "SAMPLE_NAME|note|TOTAL_CN|MUT_TYPE|CHROMOSOME|GENOME_START|GENOME_STOP",
+        "a|{note}|7|gain|8|{at}|{to}",
+        (
+            "a|{note}||loss|9|{at}|{to}",
+            "a|{note}|||9|{at}|{to}",
+            "b|{note}|7|gain|8|5000|90000",
+            "b|{note}|7|gain|8|6000|7000",
+            "b|{note}|7|gain|25|{at}|{to}",
+        ),
+    ),
     "fusions": Kind(
         "",
         "Sample_Id|Site1_Hugo_Symbol|Site2_Hugo_Symbol|note|SV_Status",
@@ -132,6 +178,7 @@ def test_every_row_is_kept_or_counted(name, data):
     table = [kind.header.split("|")]
     for n, template in enumerate(templates, 1):
         values = {"n": n, "at": n * 3_000_017, "to": n * 3_000_017 + 7919 * n + 2_000_000, "gene": GENES[n * 7]}
+        values["near"] = values["at"] + 500_000
         table.append([cell.format(**values, note=data.draw(st.sampled_from(notes))) for cell in template.split("|")])
 
     text = io.StringIO(newline=data.draw(st.sampled_from(["\n", "\r\n"])))
@@ -145,7 +192,7 @@ def test_every_row_is_kept_or_counted(name, data):
 
     readings = [first, *first.companions]
     assert len(first.table) > 0
-    assert sum(len(one.table) + one.dropped.total() for one in readings) == len(list(filter(None, templates)))
+    assert sum(len(one.table) + one.dropped.total() for one in readings) == kind.values * sum(map(bool, templates))
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,11 @@ def test_values_that_contradict_their_column_decide_the_scale(write):
     copies = read_cohort(write("a.seg", whole_chromosomes(header, [2, 3, 2, 1] * 5))).segments
     assert copies.log2.isna().all()
     assert copies.copies.tolist() == [2, 3, 2, 1] * 5
+    ratios = read_cohort(write("b.seg", whole_chromosomes(header, [1, 2**0.5, 1, 0.5] * 5))).segments
+    assert ratios.log2.tolist() == pytest.approx([0, 0.5, 0, -1] * 5)
+    # These may as well be a doubled genome's log2 ratios.
     with pytest.raises(UserError, match="plain ratios"):
-        read_cohort(write("b.seg", whole_chromosomes(header, [1, 1.4, 1, 0.6] * 5)))
+        read_cohort(write("c.seg", whole_chromosomes(header, [1, 1.3, 1, 0] * 5)))
 
 
 def test_two_profiles_under_one_name_are_refused(write):

@@ -176,13 +176,27 @@ def test_events_named_singly_speak_for_the_cohort_beside_them_and_one_tumours_fo
     assert cohort.samples.gene_calls_assayed.tolist() == [True, False, False, False]
 
 
-def test_a_few_example_vcfs_below_a_cohort_are_passed_over_but_a_cohorts_are_read(write, tmp_path):
-    some = pd.DataFrame(1, [f"s{n}" for n in range(12)], CHANNELS)
+@pytest.mark.parametrize(
+    ("files", "mutations"),
+    [
+        (["vcf/s0.vcf"], 0),
+        (["vcf/s0.vcf", "vcf/s1.vcf", "vcf/s2.vcf"], 3),
+        (["vcf/s0.vcf", "vcf/new.vcf"], 2),
+        (["vcf/s0.vcf", "s1.vcf"], 2),
+        (["vcf/s0.vcf", "others.maf"], 2),
+    ],
+)
+def test_only_excerpts_of_a_cohorts_spectra_are_passed_over_and_never_silently(
+    write, tmp_path, caplog, files, mutations
+):
+    some = pd.DataFrame(1, [f"s{n}" for n in range(25)], CHANNELS)
     some.T.rename_axis("MutationType").to_csv(tmp_path / "spectra.tsv", sep="\t")
-    write(f"vcf/{some.index[0]}.vcf", f"{VCF}7 | 140453136 | . | A | T | . | PASS | .\n")
-    assert len(read_cohort(tmp_path).mutations) == 0
-    write(f"vcf/{some.index[1]}.vcf", f"{VCF}7 | 140453136 | . | A | T | . | PASS | .\n")
-    assert len(read_cohort(tmp_path).mutations) == 2
+    write("samples.tsv", "\n".join(["sample", *some.index, ""]))
+    for name in files:
+        write(name, f"{MAF}s9{BRAF}" if name.endswith("maf") else f"{VCF}7 | 140453136 | . | A | T | . | PASS | .\n")
+    assert len(read_cohort(tmp_path).mutations) == mutations
+    assert (f"name {tmp_path / 'vcf'} too" in caplog.text) == (mutations == 0)
+    assert len(read_cohort(tmp_path, tmp_path / "vcf").mutations) == len(files)
 
 
 @pytest.mark.parametrize("named", ["folders", "parent", "files"])

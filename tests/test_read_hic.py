@@ -65,6 +65,30 @@ def test_a_dense_matrix_on_another_build_needs_a_chain(tmp_path, write):
     assert lifted.contacts.shape == (47, 47)
 
 
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_dense_matrix_may_be_a_csv_and_have_comments(tmp_path, delimiter):
+    np.savetxt(tmp_path / "m.chr21.txt", np.eye(49) * 2.5, "%g", delimiter, header="balanced")
+    assert read_hic(tmp_path / "m.chr21.txt", build="GRCh37").contacts.diagonal().tolist() == [2.5] * 49
+
+
+BINS = [f"chr21 | {n * 10**6} | {(n + 1) * 10**6}" for n in range(48)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([f"{one} | {other} | 5" for one in BINS for other in BINS], "no domains"),
+        ([f"{one} | {other} | 90" for one in range(1, 22) for other in range(one, 40)], "no domains"),
+        (["chr | start | end" + " | bin" * 48, *(one + " | 5" * 48 for one in BINS)], "no domains"),
+        ([one + " | -0.5" * 48 for one in BINS], "below 0"),
+    ],
+    ids=["cooler dump", "HiC-Pro", "a header", "correlations"],
+)
+def test_other_forms_of_contacts_are_not_taken_for_a_map(write, rows, message):
+    with pytest.raises(UserError, match=message):
+        read_hic(write("m.txt", "\n".join([*rows, ""])), build="GRCh37")
+
+
 def test_domains_count_from_zero(domains):
     found = read_hic(domains)
     assert (found.starts[0], found.ends[0], found.contacts) == (locus(1, 1), locus(1, 10**7), None)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import Build
+from tfcancer.readers import spectra
 from tfcancer.readers.builds import settle_build
 from tfcancer.readers.clinical import protein_changes, rearrangements
 from tfcancer.readers.clinical.samples import SAMPLES, read_sample_text, read_sample_workbook
@@ -15,7 +16,7 @@ from tfcancer.readers.copy_number import bin_tables, gene_tables
 from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.cosmic import COSMIC, read_cosmic
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls, read_gene_matrix
-from tfcancer.readers.copy_number.segments import SEGMENTS, read_segments
+from tfcancer.readers.copy_number.segments import SEGMENTS, VAGUE_SEGMENTS, read_segments
 from tfcancer.readers.copy_number.vcf import is_copy_number_vcf, read_copy_number_vcf
 from tfcancer.readers.headers import first_rows, possible_headers, with_known_header, with_row_names
 from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
@@ -24,12 +25,12 @@ from tfcancer.readers.mutations.variants import repeats
 from tfcancer.readers.mutations.vep import VEP, read_vep
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
-from tfcancer.readers.spectra import SPECTRA, has_channels, read_spectra
 from tfcancer.readers.streams import require_within_limit
 from tfcancer.readers.tables import TextTable, head
 from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.vcf.header import is_vcf
 from tfcancer.readers.vcf.reader import read_vcf
+from tfcancer.readers.workbooks import sheet_as_text, sheet_rows
 
 Columns = dict[str, int]
 
@@ -78,6 +79,10 @@ def _has_no_positions(text: TextTable, _: Columns) -> bool:
     return "position" not in MUTATIONS.match(text.header)
 
 
+def _has_no_genes(text: TextTable, _: Columns) -> bool:
+    return bool(gene_tables.GENE_MATRIX.lacks(gene_tables.GENE_MATRIX.match(text.header)))
+
+
 def _never(text: TextTable, columns: Columns) -> bool:
     return False
 
@@ -102,8 +107,10 @@ FORMATS = (
     Format(protein_changes.MUTATION_COUNTS, ("mutations",), _protein_changes, _has_no_positions),
     Format(gene_tables.GENE_CALLS, BY_GENE, _gene_calls, gene_tables.lists_gene_calls),
     Format(SEGMENTS, ("segments",), _plainly(read_segments)),
+    Format(VAGUE_SEGMENTS, ("segments",), _plainly(read_segments), _has_no_genes),
     Format(bin_tables.BIN_MATRIX, ("segments",), _plainly(bin_tables.read_bin_matrix), bin_tables.is_bin_matrix),
-    Format(SPECTRA, ("spectra",), _plainly(read_spectra), has_channels),
+    Format(spectra.SPECTRA, ("spectra",), _plainly(spectra.read_spectra), spectra.has_channels),
+    Format(spectra.TURNED_SPECTRA, ("spectra",), _plainly(spectra.read_turned_spectra), spectra.has_channel_columns),
     Format(gene_tables.GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_gene_matrix),
     Format(gene_tables.TURNED_GENE_MATRIX, BY_GENE, _gene_matrix, gene_tables.is_turned_gene_matrix),
     Format(SAMPLES, ("samples",), lambda text, *_: read_sample_text(text), _is_about_samples),
@@ -111,7 +118,13 @@ FORMATS = (
     Format(protein_changes.MUTATED_GENES, ("mutations",), _protein_changes, _never),
 )
 # These are read when an option names their kind, even if they do not fit. The reader then names any fault.
-READ_ON_TRUST = (gene_tables.GENE_CALLS, SPECTRA, SAMPLES, rearrangements.FUSION_NAMES, protein_changes.MUTATED_GENES)
+READ_ON_TRUST = (
+    gene_tables.GENE_CALLS,
+    spectra.SPECTRA,
+    SAMPLES,
+    rearrangements.FUSION_NAMES,
+    protein_changes.MUTATED_GENES,
+)
 USUAL_HEADERS = {
     "chromosome": "Chromosome",
     "position": "Start_Position",
@@ -146,11 +159,29 @@ def read_file(
         UserError: it is of a known kind, but cannot be read.
     """
     require_within_limit(path)
-    if path.suffix.lower() == ".xlsx" and kind in (None, "samples"):
-        return read_sample_workbook(path)
+    if path.suffix.lower() != ".xlsx":
+        return _read_text(path, kind, build, tumours, scale)
+    rows = sheet_rows(path)
+    sheet = sheet_as_text(path, rows)
+    if kind == "samples" or (kind is None and not _holds_alterations(sheet)):
+        return read_sample_workbook(path, rows)
+    first = _read_text(sheet, kind, build, tumours, scale)
+    for reading in (first, *first.companions):
+        reading.path = path
+    return first
+
+
+def _holds_alterations(sheet: Path) -> bool:
+    try:
+        return find_table(sheet, head(sheet))[0] is not SAMPLES
+    except UnknownKindError:
+        return False
+
+
+def _read_text(path: Path, kind: str | None, build: Build | None, tumours: Sequence[str], scale: str | None) -> Reading:
     top = head(path)
     if "\0" in top[0] + top[-1]:
-        raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that: a workbook as CSV, a BCF as a VCF.")
+        raise UnknownKindError(f"{path} is not UTF-8 text. Save it as that: a BCF as a VCF, an xls as xlsx.")
     if is_vcf(top):
         reading = _read_any_vcf(path, top, kind, build, tumours)
     elif kind in (None, "mutations", "gene_calls", "rearrangements") and is_tso500(top):

@@ -13,6 +13,7 @@ from tfcancer.readers.clinical.samples import SAMPLES
 from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
 from tfcancer.readers.detect import find_table
 from tfcancer.readers.grouping import Study
+from tfcancer.readers.reading import name_from_path
 from tfcancer.readers.regions import GENE_LIST
 from tfcancer.readers.sources import Source
 from tfcancer.readers.spectra import SPECTRA
@@ -29,6 +30,7 @@ MAYBE_DATA = re.compile(r"(\.(tsv|csv|txt|xlsx|all|exome|region|snp|indel)|_CNVs
 # Files that look like ours, but hold no tumour's somatic alterations. Matched to the path inside the folder.
 NOT_NEEDED = {
     "inherited variants": r"^(?!.*(somatic[^/]*$|(non?|without)[._-]?germline|germline[._-]?(filt|remov))).*germline",
+    "GATK's inherited copy number": r"genotyped.(segments|intervals)",
     "germline callers": r"haplotypecaller|deepvariant|strelka\.variants|(\.g|(^|[./])genome(\.S\d+)?)\.vcf|\.gvcf",
     "a somatic caller's other calls": r"\.germline(\.(call|hc))?\.(vcf|cns|maf|tsv)|\.(snp|indel)\.LOH\.",
     "lists of known variants": r"(^|[/._-])(pon|panel_of_normals|dbsnp\d*|af-only-gnomad)[._-][^/]*vcf(\.gz)?$",
@@ -40,6 +42,10 @@ NOT_NEEDED = {
     "ichorCNA and ASCAT": r"\.correctedDepth\.txt|(tumou?r|normal)_?(LogR|BAF)[^/]*\.txt|\.segments_raw\.txt",
     "TIDDIT": r"\.tiddit\.normal\.vcf|_sv_merge\.tiddit\.",
     "Nextflow's records of a run": r"(^|/)(pipeline_info|multiqc)/",
+    "Control-FREEC's normal sample": r"_normal_(ratio\.txt|CNVs)",
+    "LINX's data for plots": r"\.linx\.vis_",
+    "Battenberg": r"_subclones_\d\.txt",
+    "GISTIC's parts of a profile": r"(broad|focal)_data_by_genes",
     "Arriba": r"\.discarded\.tsv",
     "cBioPortal": r"(^|/)(meta_|cases_|data_(timeline|resource|mutations_uncalled|gistic|mutsig))|pd_annotations",
     "Excel's lock files": r"(^|/)~\$",
@@ -47,14 +53,17 @@ NOT_NEEDED = {
 NOT_NEEDED_PATTERN = re.compile("|".join(NOT_NEEDED.values()), re.IGNORECASE)
 # Tools write one result in several forms. Of the files that differ only in these endings, the first is read.
 FORMS = (
-    (".somatic.call.cns", ".call.cns", ".cns"),
+    (".somatic.call.cns", ".call.cns", ".cns", ".seg"),
+    ("_hisens.cncf.txt", "_purity.cncf.txt", "_hisens.seg", "_purity.seg"),
+    ("_copynumber_extended.txt", "_copynumber.txt", "_subclones.txt"),
     (".called.seg", ".modelFinal.seg", ".cr.seg", ".modelBegin.seg"),
     (".seg.txt", ".seg", ".cna.seg"),
+    (".segs.txt", ".seg"),
     (".segments.txt", ".cnvs.txt"),
     ("_ratio.txt", "_CNVs"),
     ("_dnacopy.seg", "_loh.csv", "_genes.csv", "_variants.csv"),
     (".copynumber.caveman.csv", ".copynumber.caveman.vcf", ".copynumber.txt"),
-    (".fusion_predictions.abridged.tsv", ".fusion_predictions.tsv"),
+    (".fusion_predictions.abridged.tsv", ".abridged.tsv", ".fusion_predictions.tsv"),
 )
 # Expression and methylation come as large gene matrices too, and many tables have a column of genes or of samples.
 NAMES_NEEDED = {
@@ -66,8 +75,8 @@ NAMES_NEEDED = {
 }
 # A table with such a name was meant to be read, so a fault in its header or its encoding is an error.
 MEANT_AS_DATA = re.compile(r"mutations|maf|seg|gene_calls|data_cna|samples|clinical", re.IGNORECASE)
-# A subfolder's VCFs are examples if the folder itself has spectra of this many times as many tumours.
-TUMOURS_PER_EXAMPLE = 10
+# Mutations of a smaller share of a cohort's tumours than this are excerpts of the calls behind its spectra.
+MOST_EXCERPT_SHARE = 0.1
 
 
 def studies_in(path: Path, kind: str | None = None) -> list[Study]:
@@ -85,7 +94,15 @@ def studies_in(path: Path, kind: str | None = None) -> list[Study]:
         raise UserError(f"{path} does not exist. Check the path.")
     if not path.is_dir():
         return [Study(path.absolute().parent.resolve(), sources=[Source(path, kind)])]
-    studies, passed_over = _scan(path, kind)
+    studies, passed_over, excerpts = _scan(path, kind)
+    if excerpts:
+        log.warning(
+            "%s has spectra of its tumours, but mutations of only %d. So that all have the same inputs, those were "
+            "NOT read. To read them, name %s too.",
+            path,
+            len(excerpts),
+            listing(sorted({str(file.parent) for file in excerpts})),
+        )
     names = listing([file.name for file in passed_over])
     if not studies:
         found = f" It has {names}." if passed_over else ""
@@ -97,12 +114,12 @@ def studies_in(path: Path, kind: str | None = None) -> list[Study]:
 
 def data_files(folder: Path) -> list[Path]:
     """Every file that is read when this folder is named."""
-    studies, _ = _scan(folder, None)
+    studies, *_ = _scan(folder, None)
     return [file for study in studies for file in (*(source.path for source in study.sources), *study.metadata)]
 
 
-def _scan(folder: Path, kind: str | None) -> tuple[list[Study], list[Path]]:
-    """The folder's studies, and the files that might have been data but are not read."""
+def _scan(folder: Path, kind: str | None) -> tuple[list[Study], list[Path], list[Path]]:
+    """The folder's studies; the files that might have been data but are not read; and its `_excerpts`."""
     by_folder = _files_below(folder)
     portals = {
         place: read_portal([*files, *by_folder.get(place / "case_lists", [])]) for place, files in by_folder.items()
@@ -111,23 +128,35 @@ def _scan(folder: Path, kind: str | None) -> tuple[list[Study], list[Path]]:
     described = metadata | {file for portal in portals.values() for file in portal.named}
     candidates = [file for files in by_folder.values() for file in files if _may_be_data(file.name)]
     sources = {file: source for portal in portals.values() for file, source in portal.sources.items()}
-    tables = {file for file, source in sources.items() if source.kind == "samples"}
-    spectra = 0
+    kinds = {file: source.kind for file, source in sources.items()}
     for file in _best_forms([file for file in candidates if file not in described]):
         if NOT_NEEDED_PATTERN.search(file.relative_to(folder).as_posix()):
             continue
-        holds, columns = _contents(file)
+        holds = _contents(file)
         # A study keeps older and intermediate copies of its files, which no meta file names.
         is_spare = "data_" in file.name and holds in {one.kind for one in portals[file.parent].sources.values()}
         if holds and not (is_spare and "matrix" not in file.name):
-            sources[file] = Source(file, kind, optional=not SURELY_DATA.search(file.name))
-            tables |= {file} if holds == SAMPLES.kind else set()
-            spectra = max(spectra, columns * (holds == SPECTRA.kind and file.parent == folder))
-    vcfs_below = [file for file in sources if file.parent != folder and ".vcf" in file.suffixes]
-    if len(vcfs_below) * TUMOURS_PER_EXAMPLE < spectra:
-        sources = {file: source for file, source in sources.items() if file not in vcfs_below}
+            sources[file], kinds[file] = Source(file, kind, optional=not SURELY_DATA.search(file.name)), holds
     unread = [file for file in candidates if file not in sources and file not in metadata]
-    return _grouped(folder, sources, {file.parent for file in tables}, portals), unread
+    for file in (excerpts := _excerpts(folder, kinds)):
+        del sources[file]
+    with_tables = {file.parent for file, holds in kinds.items() if holds == SAMPLES.kind}
+    return _grouped(folder, sources, with_tables, portals), unread, excerpts
+
+
+def _excerpts(folder: Path, kinds: dict[Path, str | None]) -> list[Path]:
+    """The VCFs below a finished cohort that only show what a few of its spectra were counted from.
+
+    The cohort has its sample table and spectra beside each other, and no other mutations. A VCF of a tumour that the
+    spectra lack shows that these are no excerpts, so no tumour is ever lost.
+    """
+    own = {holds: file for file, holds in kinds.items() if file.parent == folder}
+    vcfs = [file for file, holds in kinds.items() if holds == "vcf"]
+    if not vcfs or SAMPLES.kind not in own or SPECTRA.kind not in own or "vcf" in own or "mutations" in kinds.values():
+        return []
+    tumours = set(find_table(own[SPECTRA.kind], head(own[SPECTRA.kind]))[1].header)
+    are_counted = all(name_from_path(file) in tumours for file in vcfs)
+    return vcfs if are_counted and len(vcfs) < MOST_EXCERPT_SHARE * len(tumours) else []
 
 
 def _files_below(folder: Path) -> dict[Path, list[Path]]:
@@ -144,40 +173,41 @@ def _may_be_data(name: str) -> bool:
 
 
 def _best_forms(files: Sequence[Path]) -> list[Path]:
-    names = {str(file).removesuffix(".gz") for file in files}
+    """Of the forms of one result, the first in `FORMS`; and of a file and its gzipped copy, the plain one."""
+    by_name = {str(file).removesuffix(".gz"): file for file in sorted(files, key=lambda file: file.suffix != ".gz")}
 
-    def has_better(name: str) -> bool:
-        for endings in FORMS:
-            if own := max((ending for ending in endings if name.endswith(ending)), key=len, default=""):
-                return any(name.removesuffix(own) + better in names for better in endings[: endings.index(own)])
-        return False
+    def has_better(name: str, endings: tuple[str, ...]) -> bool:
+        own = max((ending for ending in endings if name.endswith(ending)), key=len)
+        return any(name.removesuffix(own) + better in by_name for better in endings[: endings.index(own)])
 
-    return [file for file in files if not has_better(str(file).removesuffix(".gz"))]
+    return [
+        file
+        for name, file in by_name.items()
+        if not any(name.endswith(endings) and has_better(name, endings) for endings in FORMS)
+    ]
 
 
-def _contents(path: Path) -> tuple[str, int]:
-    """The kind of table that a file seems to be, or nothing; and its number of columns, where that was looked at."""
+def _contents(path: Path) -> str:
+    """The kind of table that a file seems to be, or its ending if that is sure; nothing if it is to be passed over."""
     if surely := SURELY_DATA.search(path.name):
-        return {"maf": "mutations", "seg": "segments"}.get(surely[1].lower(), surely[1]), 0
+        return {"maf": "mutations", "seg": "segments"}.get(ending := surely[1].lower(), ending)
     if path.suffix.lower() == ".xlsx" or not path.stat().st_size:
-        return SAMPLES.kind if NAMES_NEEDED[SAMPLES.kind].search(path.name) else "", 0
+        return SAMPLES.kind if NAMES_NEEDED[SAMPLES.kind].search(path.name) else ""
     try:
         top = head(path)
         if any(line.startswith(GENE_LIST) for line in top):
-            return "panel", 0
+            return "panel"
         if "\0" in top[0] and MEANT_AS_DATA.search(path.name):
             raise UserError(f"{path} is not UTF-8 text. Save it again as that, or take it out of the folder.")
-        layout, text = find_table(path, top)
+        kind = find_table(path, top)[0].kind
     except UnknownKindError:
         # A plain list of fusions has no header.
-        return "rearrangements" if "fusion" in path.name.lower() else "", 0
+        return "rearrangements" if "fusion" in path.name.lower() else ""
     except UserError:
         if MEANT_AS_DATA.search(path.name):
             raise
-        return "", 0
-    if layout.kind in NAMES_NEEDED and not NAMES_NEEDED[layout.kind].search(path.name):
-        return "", 0
-    return layout.kind, len(text.header)
+        return ""
+    return kind if kind not in NAMES_NEEDED or NAMES_NEEDED[kind].search(path.name) else ""
 
 
 def _grouped(

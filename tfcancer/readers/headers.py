@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfcancer.genome.genes import find_genes
+from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.clinical.hgvs import parse_change
+from tfcancer.readers.columns import simplified
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.tables import COMMENTS, DELIMITERS, MOST_TITLE_LINES, TextTable, cells
 from tfcancer.readers.values import chromosome_number
@@ -36,8 +38,12 @@ HEADLESS = (
     "gene value",
     "sample gene alteration",
 )
+# What Xena, R and pandas write above a matrix's row names, whatever those are.
+CORNERS = ("", "sample", "id", "name", "x", "v1", "unnamed0", "index", "rownames")
 # A few rows may name an unknown gene or contig.
 LEAST_FITTING_SHARE = 0.7
+MOST_HEADLESS_TITLE_LINES = 5
+MOST_NAMES_JUDGED = 50
 
 
 def possible_headers(path: Path, top: list[str]) -> Iterator[TextTable]:
@@ -56,32 +62,51 @@ def first_rows(text: TextTable) -> list[list[str]]:
 
 
 def with_row_names(text: TextTable) -> TextTable:
-    """The table with a header for R's row names, which `write.table` gives none and `write.csv` an empty one."""
-    rows = first_rows(text)
-    shifted = bool(rows) and all(len(row) == len(text.header) + 1 and row[-1] for row in rows)
+    """The table with a true header for its row names, which R's `write.table` gives none."""
+    if not (rows := first_rows(text)) or len(rows[0]) < 2:
+        return text
+    shifted = all(len(row) == len(text.header) + 1 and row[-1] for row in rows)
+    corner, others = ("", text.header) if shifted else (simplified(text.header[0]), text.header[1:])
+    if CHANNELS[0] in others:
+        return replace(text, header=[corner and text.header[0], *others])
     if shifted and all(row[0].isdecimal() for row in rows):
-        return replace(text, header=["", *text.header])
-    if (shifted or not text.header[0]) and len(rows[0] if rows else "") > 1 and _mostly_fit("gene", rows, 0):
-        return replace(text, header=["gene", *text.header[not shifted :]])
+        return replace(text, header=["", *others])
+    if all(row[0] in CHANNELS for row in rows) and text.header[0] not in CHANNELS:
+        return replace(text, header=["MutationType", *others])
+    # DepMap heads a gene's column with its symbol and its id.
+    symbols = [[name.partition(" (")[0]] for name in others[:MOST_NAMES_JUDGED]]
+    if not corner and len(symbols) > 1 and _mostly_fit("gene", symbols, 0):
+        return replace(text, header=["sample", *others])
+    # A sample may be called like a gene, as T is, but not most of several in a table of numbers.
+    is_matrix = corner in CORNERS and len({row[0] for row in rows}) == len(rows) > 1 and NUMBER(rows[0][1])
+    if (not corner or is_matrix) and _mostly_fit("gene", rows, 0):
+        return replace(text, header=["gene", *others])
     return text
 
 
 def with_known_header(path: Path, top: list[str]) -> TextTable | None:
-    """The table under the header of `HEADLESS` that its rows fit, if it has none of its own."""
-    first = next((n for n, line in enumerate(top) if line.strip(DELIMITERS) and not line.startswith(COMMENTS)), None)
-    if first is None:
-        return None
-    for delimiter in _delimiters(top[first]):
-        row = cells(top[first].rstrip(delimiter), delimiter)
-        for columns in HEADLESS:
-            needed, header = columns.partition("|")[0].split(), columns.replace("|", "").split()[: len(row)]
-            # Some value of the first row must fit, or it is a header.
-            values = (place for place, name in enumerate(header) if name in CELL_TESTS and name != "gene")
-            if len(needed) <= len(row) == len(header) and any(_mostly_fit(header[at], [row], at) for at in values):
-                text = TextTable(path, top, first - 1, delimiter, header)
-                if all(_mostly_fit(name, first_rows(text), place) for place, name in enumerate(header)):
-                    return text
+    """The table under the header of `HEADLESS` that its rows fit, if it has none of its own. It may have a title."""
+    filled = [number for number, line in enumerate(top) if line.strip(DELIMITERS) and not line.startswith(COMMENTS)]
+    for place, first in enumerate(filled[:MOST_HEADLESS_TITLE_LINES]):
+        for delimiter in _delimiters(top[first]):
+            row = cells(top[first].rstrip(delimiter), delimiter)
+            titles = (top[number].strip(DELIMITERS) for number in filled[:place])
+            # One word above two columns is R's header of a matrix with one sample.
+            if all(delimiter not in title and (" " in title or len(row) > 2) for title in titles):
+                for header in _headers_for(row):
+                    text = TextTable(path, top, first - 1, delimiter, header)
+                    if all(_mostly_fit(name, first_rows(text), at) for at, name in enumerate(header)):
+                        return text
     return None
+
+
+def _headers_for(row: list[str]) -> Iterator[list[str]]:
+    """Those of `HEADLESS` that the row is as wide as, and has a value of. Any other row is a header."""
+    for columns in HEADLESS:
+        needed, header = columns.partition("|")[0].split(), columns.replace("|", "").split()[: len(row)]
+        tests = (CELL_TESTS[name](row[at]) for at, name in enumerate(header) if name in CELL_TESTS and name != "gene")
+        if len(needed) <= len(row) == len(header) and any(tests):
+            yield header
 
 
 def _is_protein_change(cell: str) -> bool:

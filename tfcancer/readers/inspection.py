@@ -10,7 +10,7 @@ from tfcancer.readers.folders import studies_in
 from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.regions import is_bed, read_panel
+from tfcancer.readers.regions import is_bed, read_panel, read_regions
 from tfcancer.readers.sources import Source, require_tumours
 from tfcancer.readers.tables import head
 from tfcancer.readers.unknown import UnknownKindError
@@ -50,8 +50,9 @@ def _headless(path: Path, build: Build | None) -> Reading | None:
     if is_dense_matrix(top):
         return _contact_map(path, build)
     if is_bed(top) and not _has_known_header(path, top):
-        regions = _contact_map(path, build)
-        return regions if (regions.table.end - regions.table.start).mean() > DOMAIN_LENGTH else read_panel(path, build)
+        regions = read_regions(path)
+        are_domains = (regions.end - regions.start).mean() > DOMAIN_LENGTH
+        return _contact_map(path, build) if are_domains else read_panel(path, build)
     is_list = all(line[:1] == "#" or (len(line.split()) <= 1 and not line[:1].isdecimal()) for line in top)
     return read_panel(path) if is_list else None
 

@@ -19,7 +19,9 @@ from tfcancer.genome.genes import TERT_PROMOTER
 from tfcancer.genome.panels import PANELS, panel_genes
 from tfcancer.progress import with_progress
 from tfcancer.readers.clinical.assays import assay_named, settle_assays
+from tfcancer.readers.clinical.breakpoints import UnknownBuildError
 from tfcancer.readers.clinical.samples import details_given
+from tfcancer.readers.copy_number.gene_profiles import FROM_GENES
 from tfcancer.readers.folders import studies_in
 from tfcancer.readers.grouping import DATA_KINDS, Study, part_studies, place_nameless_lists
 from tfcancer.readers.joining import join
@@ -29,7 +31,7 @@ from tfcancer.readers.names import as_one_tumour, hint_at_joining, join_barcodes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import read_panel
 from tfcancer.readers.sample_sheet import SampleSheet
-from tfcancer.readers.sources import Source, require_tumours
+from tfcancer.readers.sources import require_tumours
 from tfcancer.readers.streams import HeldFile, held_frame, held_pipe, is_pipe, size_of
 from tfcancer.readers.summary import announce, listing, printable, summary
 from tfcancer.readers.vcf.batches import read_small_vcfs
@@ -47,6 +49,7 @@ LARGE_FILE_BYTES = 200_000
 MOST_PANEL_GENES = 10_000
 # The name of a tumour that was only typed.
 TYPED_TUMOUR = "tumour"
+OTHER_FILES = "the other files"
 
 
 def read_cohort(
@@ -182,25 +185,42 @@ def _identity(path: Path) -> object:
 
 
 def _read(studies: Sequence[Study], build: Build | None, tumours: Sequence[str]) -> None:
-    sources = [(source, study) for study in studies for source in study.sources]
+    """Read every source into its study. Breakpoints that show no build are read last, on that of the other files."""
+    sources = [source for study in studies for source in study.sources]
+    owners = [study for study in studies for _ in study.sources]
+    waiting: dict[int, UnknownBuildError] = {}
 
-    def read(pair: tuple[Source, Study], ready: Reading | None = None) -> list[Reading]:
-        source = pair[0]
-        return source.read(build, tumours, ready if source.kind in (None, "mutations") else None)
+    def read(place: int, ready: Reading | None = None) -> list[Reading]:
+        source = sources[place]
+        try:
+            return source.read(build, tumours, ready if source.kind in (None, "mutations") else None)
+        except UnknownBuildError as error:
+            waiting[place] = error
+            return []
 
-    are_large = sum(size_of(source.path) for source, _ in sources) > LARGE_FILE_BYTES * len(sources)
-    small_vcfs = read_small_vcfs([source.path for source, _ in sources], build, tumours)
+    are_large = sum(size_of(source.path) for source in sources) > LARGE_FILE_BYTES * len(sources)
+    places, small_vcfs = range(len(sources)), read_small_vcfs([source.path for source in sources], build, tumours)
     with ThreadPoolExecutor(2) as pool:
-        results = pool.map(read, sources) if are_large else map(read, sources, small_vcfs)
-        for (_, study), readings in zip(sources, with_progress(results, "Reading", len(sources)), strict=True):
+        results = pool.map(read, places) if are_large else map(read, places, small_vcfs)
+        for study, readings in zip(owners, with_progress(results, "Reading", len(sources)), strict=True):
             study.readings += readings
+
+    shared = _shared_build([reading for study in studies for reading in study.of("mutations", "segments")])
+    for place, error in sorted(waiting.items()):
+        if shared is None:
+            raise error
+        late = sources[place].read(shared, tumours)
+        late[0].build_evidence = OTHER_FILES
+        owners[place].readings += late
 
 
 def _place(data: Sequence[Reading], fasta: File | None) -> None:
     """Bring coordinates to GRCh37. Contexts are looked up first, on the file's own build."""
     placed = [reading for reading in data if reading.kind in ("mutations", "segments")]
-    _share_builds(placed)
+    shared = _shared_build(placed)
     for reading in placed:
+        if reading.build is None and shared:
+            reading.build, reading.build_evidence = shared, OTHER_FILES
         if reading.kind == "mutations":
             add_channels(reading, Path(fasta) if fasta else None)
         to_grch37(reading)
@@ -277,10 +297,7 @@ def _prefer_filtered(readings: Sequence[Reading]) -> None:
             raw.notes = []
 
 
-def _share_builds(readings: Sequence[Reading]) -> None:
-    """A file that shows no build takes that of the other files, where those all agree."""
-    known = {reading.build for reading in readings if reading.build and reading.build_evidence != "its genes"}
-    if len(known) == 1 and known <= set(LENGTHS):
-        for reading in readings:
-            if reading.build is None:
-                reading.build, reading.build_evidence = next(iter(known)), "the other files"
+def _shared_build(readings: Sequence[Reading]) -> Build | None:
+    """The build of the files that show theirs, where those all agree. A file that shows none takes it."""
+    known = {reading.build for reading in readings if reading.build and reading.build_evidence != FROM_GENES}
+    return next((build for build in LENGTHS if known == {build}), None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from tfcancer.errors import UserError
+from tfcancer.readers.streams import held
 from tfcancer.readers.tables import MOST_TITLE_LINES
 
 # A table of 50,000 samples and 30 columns has 1.5 million cells, in 60 MB.
@@ -55,6 +56,12 @@ def sheet_rows(path: Path) -> list[list[str]]:
     if len(rows) * max(map(len, rows[:MOST_TITLE_LINES]), default=0) > MOST_CELLS:
         raise _too_large(path, f"spans more than {MOST_CELLS:,} cells")
     return rows
+
+
+def sheet_as_text(path: Path, rows: list[list[str]]) -> Path:
+    """What `sheet_rows` gave for this workbook, as a table of text in memory, which every reader takes."""
+    lines = ("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows)
+    return held(str(path), "".join(lines).encode())
 
 
 def _text(cell: object) -> str:

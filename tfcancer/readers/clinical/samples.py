@@ -12,12 +12,9 @@ from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
-from tfcancer.readers.copy_number.segments import SEGMENTS
-from tfcancer.readers.mutations.maf import MUTATIONS
 from tfcancer.readers.reading import Reading, name_from_path
 from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable
 from tfcancer.readers.values import MISSING, numbers
-from tfcancer.readers.workbooks import sheet_rows
 
 KEYS = ("sample", "patient", "phenotype")
 # H is left out: where it stands for hombre, M stands for mujer.
@@ -27,20 +24,22 @@ SEX_WORDS = {
     "": "u unk notreported notavailable notcollected other unbekannt inconnu desconocido",
 }
 SEXES = {"": ""} | {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
-# The last three are Excel's #N/A in other languages.
-NO_VALUE = frozenset(
-    (
-        *MISSING,
-        "not reported",
-        "[not applicable]",
-        "[unknown]",
-        "[not evaluated]",
-        "[discrepancy]",
-        "#nv",
-        "#n/d",
-        "#n/b",
-    )
-)
+NO_VALUE = {
+    *MISSING,
+    *("not reported", "not available", "not determined", "not done", "n.d.", "n.a.", "k.a."),
+    # TCGA's.
+    *("[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]"),
+    # Excel's errors, and its #N/A in other languages.
+    *("#value!", "#div/0!", "#nv", "#n/d", "#n/b"),
+}
+# Words in place of a number. Cytometry calls any other ploidy aneuploid.
+NUMBER_WORDS = {"diploid": "2", "triploid": "3", "tetraploid": "4", "aneuploid": "", "nd": ""}
+# Studies hide great ages as ">89".
+AROUND_NUMBER = re.compile(r"^[<>=≥≤~\s]+|\s*(%|\+|y|yrs?|years?)$", re.IGNORECASE)
+# Pathologists give a purity as "60-70%", and studies an age as "60-69".
+RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*%?\s*(?:[-\N{EN DASH}]|to)\s*(\d+(?:\.\d+)?)")
+# The sheets of nf-core and the GDC have a row for each file of a sample, which differ in these.
+FILE_COLUMNS = re.compile(r"lane|fastq[12]|bam|bai|cram|crai|vcf|variantcaller|file(id|name)|data(category|type)")
 HIGHEST = {"age": 125, "purity": 1, "ploidy": 20}
 # Among shares, a purity above 1 and below this is a slip, and no percentage.
 LEAST_PERCENTAGE = 5
@@ -53,8 +52,8 @@ SAMPLES = Layout(
         "study": "study study_id cancer_study_identifier",
         "sex": "sex gender donor_sex geschlecht sexe sexo",
         "age": """age age_at_diagnosis diagnosis_age age_at_initial_pathologic_diagnosis age_years age_at_sequencing
-            alter edad""",
-        "purity": "purity tumor_purity tumour_purity cellularity",
+            age_at_index donor_age_at_diagnosis age_at_seq_report patient_age alter edad""",
+        "purity": "purity tumor_purity tumour_purity cellularity tumor_content tumour_content",
         "ploidy": "ploidy tumor_ploidy tumour_ploidy average_ploidy",
         "assay": "assay panel gene_panel seq_assay_id",
         "sample_type": "sample_type specimen_type",
@@ -76,17 +75,14 @@ def read_sample_text(text: TextTable) -> Reading:
     return _from_rows(text.path, "text", text.header, text.rows())
 
 
-def read_sample_workbook(path: Path) -> Reading:
-    """Read the sample table on the first sheet of an xlsx workbook."""
-    rows = sheet_rows(path)
+def read_sample_workbook(path: Path, rows: list[list[str]]) -> Reading:
+    """Read the sample table in the rows of a workbook's first sheet, as `sheet_rows` gives them."""
     for number, header in enumerate(rows[:MOST_TITLE_LINES]):
-        if {"chromosome", "start"} <= SEGMENTS.match(header).keys() or not MUTATIONS.lacks(MUTATIONS.match(header)):
-            raise UserError(f"{path} holds mutations or segments, and only sample tables may be xlsx. Save it as CSV.")
         if not SAMPLES.lacks(SAMPLES.match(header)):
             # A cell beside the table is a remark, and so is a lone one that starts with #.
             body = (row[: len(header)] + [""] * (len(header) - len(row)) for row in rows[number + 1 :])
             return _from_rows(path, "xlsx", header, (row for row in body if any(row[row[0].startswith("#") :])))
-    raise UserError(f"{path} has no column `sample` on its first sheet. Name the column of samples so.")
+    raise UserError(f"{path} has no column `sample` on its first sheet, and no table of alterations. Mend its header.")
 
 
 def details_given(sex: str | None, age: float | str | None, biopsy_site: str | None) -> dict[str, Any]:
@@ -110,6 +106,8 @@ def _from_rows(path: Path, form: str, header: list[str], rows: Iterable[list[str
         raise UserError(f"{path} has {empty} rows with an empty {key}. Fill or remove them.")
 
     reading = Reading(path, "samples", form)
+    if len(set(cells[:, places[key]])) < len(cells):
+        cells[:, [bool(FILE_COLUMNS.fullmatch(simplified(name))) for name in header]] = ""
     distinct = dict.fromkeys(map(tuple, cells))
     if repeated := len(cells) - len(distinct):
         reading.dropped["repeats another row"], cells = repeated, np.array(list(distinct), object)
@@ -166,18 +164,26 @@ def _values(path: Path, name: str, texts: Sequence[str], header: str = "") -> Se
             raise UserError(f"{path} has {unknown[0]!r} as a sex. Write female, male or nothing.")
         return [sexes[text] for text in texts]
     if name == "fold":
-        return [re.sub(r"[.,]0+$", "", text) for text in texts]
+        folds = {text: re.sub(r"[.,]0+$", "", text) for text in set(texts)}
+        return [folds[text] for text in texts]
     if name not in HIGHEST:
         return texts
-    # Studies hide great ages as ">89".
-    bare = [re.sub(r"^[<>=≥≤\s]+|\s*(%|\+|y|yrs?|years?)$", "", text) for text in texts]
-    values = numbers(pa.array(bare, pa.string()), path, name)
+    bare = {text: _bare_number(text) for text in set(texts)}
+    values = numbers(pa.array([bare[text] for text in texts], pa.string()), path, name)
     if name == "purity":
         values = _shares(values, np.array([text.endswith("%") for text in texts]), "%" in header)
     if (wrong := (values < 0) | (values > HIGHEST[name])).any():
         text = texts[int(wrong.argmax())]
         raise UserError(f"{path} has {text} as {name}, which runs from 0 to {HIGHEST[name]}. Correct it.")
     return values if name == "age" else np.where(values > 0, values, np.nan)
+
+
+def _bare_number(text: str) -> str:
+    """A number without its unit. A range counts as its middle."""
+    text = AROUND_NUMBER.sub("", text)
+    if (ends := RANGE.fullmatch(text)) and float(ends[1]) < float(ends[2]):
+        return str((float(ends[1]) + float(ends[2])) / 2)
+    return NUMBER_WORDS.get(text.lower(), text)
 
 
 def _shares(values: NDArray[np.float64], marked: NDArray[np.bool_], in_header: bool) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Tables of bins that have a shape of their own: Control-FREEC's ratios, and ichorCNA's and QDNAseq's matrices."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from tfcancer.genome.chromosomes import LENGTHS, locus
 from tfcancer.readers.columns import CHROMOSOME, Layout
 from tfcancer.readers.copy_number.bins import LONGEST_BIN
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale, log2_ratios
-from tfcancer.readers.copy_number.segments import PLACE, as_profiles, log2_of, placed_rows
+from tfcancer.readers.copy_number.segment_scales import log2_of
+from tfcancer.readers.copy_number.segments import PLACE, as_profiles, placed_rows
 from tfcancer.readers.headers import first_rows
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
@@ -75,6 +77,8 @@ def read_bin_matrix(text: TextTable, columns: dict[str, int]) -> Reading:
         copies = {name: place for end in reversed(ICHOR_COPIES) for name, place in _ending_in(end, places).items()}
     cells = reading.placed_columns(text, columns | {str(place): place for place in (*log2.values(), *copies.values())})
     bins = placed_rows(reading, text, cells)
+    # Each cell counts as a row, also those of a bin that was left out.
+    reading.dropped = Counter({reason: count * len(log2) for reason, count in reading.dropped.items()})
     reading.samples, reading.named_after_file = list(log2), False
 
     table = pd.concat([bins] * len(log2), ignore_index=True)

@@ -16,14 +16,19 @@ WORDS = {
     0: "neutral neut diploid normal no_change unchanged not_amplified not_detected wild_type wt neutral_loh loh",
     -1: """hetloss hetdel hetd hemdel hemi_del shallow_deletion shallow_del shallow_loss heterozygous_deletion
         heterozygous_del heterozygous_loss hemizygous_deletion hemizygous_loss monoallelic_loss monoallelic_deletion
-        one_loss single_loss single_deletion""",
+        one_loss loss_1 single_loss single_deletion""",
     -2: """loss losses lost deletion deletions deleted del homdel homd homloss homo_del deep_deletion deep_del deep_loss
-        homozygous_deletion homozygous_del homozygous_loss biallelic_loss biallelic_deletion two_loss partial_loss""",
+        homozygous_deletion homozygous_del homozygous_loss biallelic_loss biallelic_deletion two_loss partial_loss
+        loss_0 loss_0_copies""",
 }
 CALLS = {word.replace("_", ""): call for call, words in WORDS.items() for word in words.split()}
 FILLER = re.compile(r"copy|number|^cn[av]?|focal|equivocal|whole|full|gene")
 # A laboratory reports a "loss" when both copies are gone. Beside a word for deep deletion it means one copy.
 PLAIN_LOSS = ("loss", "losses", "lost")
+# These give a direction only, so the copies beside them say how far it went.
+UNGRADED = (*PLAIN_LOSS, "deletion", "deleted", "del", "gain", "gained", "dup", "duplication")
+# As in "Amplification (12 copies)".
+AMOUNT = re.compile(r"^(amp\w*)\s*\([^)]*\d[^)]*\)$")
 # cBioPortal writes -1.5 for a deep deletion of part of a gene.
 CALL_VALUES = (-2, -1.5, -1, 0, 1, 2)
 # Typical log2 ratios for the calls from -2 to 2.
@@ -51,7 +56,7 @@ class Scale(StrEnum):
 
 def plain_word(word: str) -> str:
     """The word as `CALLS` spells it."""
-    return FILLER.sub("", re.sub(r"[\W_]", "", word.lower()))
+    return FILLER.sub("", re.sub(r"[\W_]", "", AMOUNT.sub(r"\1", word.lower())))
 
 
 def call_named(word: str) -> int | None:

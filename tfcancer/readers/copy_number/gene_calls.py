@@ -5,19 +5,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import STRIDE, X
 from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.columns import simplified
-from tfcancer.readers.copy_number.calls import CALL_VALUES, CALLS, PLAIN_LOSS, Scale, call_named, calls_of, plain_word
+from tfcancer.readers.copy_number.calls import (
+    CALL_VALUES,
+    CALLS,
+    PLAIN_LOSS,
+    UNGRADED,
+    Scale,
+    call_named,
+    calls_of,
+    plain_word,
+)
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
-from tfcancer.readers.copy_number.gene_tables import GENE, VALUES, gene_rows
+from tfcancer.readers.copy_number.gene_tables import GENE, NOT_PROFILED, VALUES, gene_rows, genes_in_cell, without_units
 from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.profiles import require_finite
 from tfcancer.readers.copy_number.scales import scale_of
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.copy_number.segments import objections
+from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, categorical, distinct, lenient_numbers, mapped, numbers
 
@@ -29,6 +41,9 @@ MOST_SAMPLES_JUDGED = 100
 MOST_REPORTED_LOSSES = 30
 # Stands for a plain "loss" until the whole table has been seen.
 UNSETTLED_LOSS = -1.25
+# The loss of both copies gives a lower log2 ratio than this in any sample that is 30% tumour or more.
+MILDEST_DEEP_LOG2 = -0.5
+UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 
 
 def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
@@ -40,7 +55,22 @@ def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = Fa
         vouched: whether the user said that it holds copy number.
     """
     headers = {name: text.header[place] for name, place in columns.items()}
-    return gene_calls_from(text.path, text.read(columns), headers, vouched)
+    may_name_tumours = "sample" not in columns and 0 not in columns.values()
+    cells = text.read(columns | ({"first": 0} if may_name_tumours else {}))
+    if may_name_tumours and _groups_genes(cells.pop("first"), next(cells[name] for name in GENE if name in cells)):
+        raise UserError(
+            f"{text.path} lists a gene under several values of its first column, {text.header[0]!r}. Call that column "
+            "`sample` if it names tumours, or else remove it."
+        )
+    return gene_calls_from(text.path, cells, headers, vouched)
+
+
+def _groups_genes(column: Any, gene: Any) -> bool:
+    """Whether a column's values repeat, and some gene stands beside several of them, as with tumours' names."""
+    (names, owners), (symbols, codes) = distinct(column), distinct(gene)
+    named = np.array(list(map(bool, names)), bool)[owners] & (gene_rows(symbols) >= 0)[codes]
+    pairs = pd.DataFrame({"owner": owners[named], "gene": codes[named]}).drop_duplicates()
+    return bool(pairs.owner.duplicated().any() and pairs.gene.duplicated().any())
 
 
 def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], vouched: bool = True) -> Reading:
@@ -53,17 +83,20 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
         vouched: whether something besides these headers says that they hold copy number.
     """
     reading = Reading(path, "gene_calls", "gene calls")
+    cells = _a_row_for_each_gene(cells)
+    cells |= {name: without_units(cells[name]) for name in ("copies", "ratio") if name in cells}
     gene, blank = _genes(path, cells, headers)
     cells = {name: column.filter(~blank) for name, column in cells.items()}
     owners, gene = reading.sample_column(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
     if "sample" in cells and not len(gene):
         reading.samples, reading.named_after_file = [], False
-    known = reading.keep(gene >= 0, "not a known gene on 1 to 22 or X")
+    known = count_dropped([reading], {UNKNOWN_GENE: gene < 0} | objections(cells), len(gene))
 
     column = _value_column(cells)
     worded = _has_words(cells[column])
     if worded:
         values = _with_losses_settled(_from_words(cells[column], path, headers[column]), len(reading.samples))
+        values = _graded(values, cells[column], cells)
     else:
         values = numbers(cells[column], path, headers[column])
     require_finite(path, values)
@@ -77,9 +110,8 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     reading.scale = scale.value
     # Only a table that also lists unchanged genes says anything of the stretches between its events.
     unchanged = np.bincount(sample, (calls_of(values, scale) == 0) & ~np.isnan(values), len(reading.samples))
-    full = (np.bincount(sample, minlength=len(reading.samples)) >= FEWEST_GENOME_GENES) & (
-        (unchanged > 0) | (scale is Scale.COPIES)
-    )
+    listed = np.bincount(sample, minlength=len(reading.samples))
+    full = (listed >= FEWEST_GENOME_GENES) & ((unchanged > 0) | (scale is Scale.COPIES))
     whole, normal = np.zeros(len(full), bool), np.full((len(full), 2), 2.0)
     if full.any():
         rows, matrix, loci = _as_matrix(sample, gene, values, np.flatnonzero(full))
@@ -108,10 +140,13 @@ def read_gene_matrix(
     words: set[str] = set()
 
     def numbers_or_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
-        if np.isnan(values := lenient_numbers(column)).any() and _has_words(column.filter(np.isnan(values))):
-            words.add(name)
-            return _from_words(column, path, name)
-        return numbers(column, path, name) if np.isnan(values).any() else values
+        if not (unread := np.isnan(values := lenient_numbers(column))).any():
+            return values
+        column = pc.if_else(pc.equal(column, NOT_PROFILED), "", column)
+        if not _has_words(column.filter(unread)):
+            return numbers(column, path, name)
+        words.add(name)
+        return _from_words(column, path, name)
 
     cells, names, values = read_matrix(text, keys, columns.values(), numbers_or_words)
     # Spreadsheets leave blank rows.
@@ -123,12 +158,10 @@ def read_gene_matrix(
             raise UserError(f"{text.path} has several rows for one sample. Keep one for each.")
         gene, values = gene_rows(names), values.T
     else:
-        reading.samples, (gene, _) = (
-            names,
-            _genes(text.path, cells, {name: text.header[place] for name, place in keys.items()}),
-        )
+        reading.samples = names
+        gene, _ = _genes(text.path, cells, {name: text.header[place] for name, place in keys.items()})
     if unknown := int(np.sum(gene < 0)) * len(values):
-        reading.dropped["not a known gene on 1 to 22 or X"] += unknown
+        reading.dropped[UNKNOWN_GENE] += unknown
     rows = np.flatnonzero(gene >= 0)
     rows = rows[np.argsort(middles(genes())[gene[rows]], kind="stable")]
     gene, values, loci = gene[rows], values[:, rows], middles(genes())[gene[rows]]
@@ -161,6 +194,33 @@ def _genes(path: Path, cells: dict[str, Any], headers: dict[str, str]) -> tuple[
     if (gene < 0).all() and not no_data.all():
         raise UserError(f"{path} names no known gene. It needs gene symbols, Entrez ids or Ensembl ids.")
     return gene, no_data
+
+
+def _a_row_for_each_gene(cells: dict[str, Any]) -> dict[str, Any]:
+    """Reports put neighbours that changed together in one cell."""
+    if "gene" not in cells:
+        return cells
+    texts, codes = distinct(cells["gene"])
+    named = list(map(genes_in_cell, texts))
+    counts = np.array(list(map(len, named)), int)[codes]
+    if (counts == 1).all():
+        return cells
+    rows = np.repeat(np.arange(len(codes)), counts)
+    symbols = pa.array([symbol for code in codes.tolist() for symbol in named[code]], pa.string())
+    return {name: symbols if name == "gene" else column.take(rows) for name, column in cells.items()}
+
+
+def _graded(calls: NDArray[np.float64], words: Any, cells: dict[str, Any]) -> NDArray[np.float64]:
+    """The calls, where the number beside a word such as "loss" or "gain" shows how far it went."""
+    is_ungraded = mapped(words, lambda word: plain_word(word) in UNGRADED, bool)
+    losses, gains = is_ungraded & (calls < 0), is_ungraded & (calls > 0)
+    if "copies" in cells:
+        copies = lenient_numbers(cells["copies"])
+        reached = [losses & (copies >= 1), losses & (copies == 0), gains & (calls_of(copies, Scale.COPIES) == 2)]
+        return np.select(reached, [-1, -2, 2], calls)
+    if "log2" in cells:
+        return np.where(losses & (lenient_numbers(cells["log2"]) > MILDEST_DEEP_LOG2), -1, calls)
+    return calls
 
 
 def _value_column(cells: dict[str, Any]) -> str:

@@ -17,6 +17,8 @@ from tfcancer.readers.values import categorical
 FEWEST_GENOME_GENES = 3_000
 # Of the stretches of 5 Mb that hold any gene.
 LEAST_COVERED_SHARE = 0.7
+# Such a profile is placed by tfcancer's own genes, so it says nothing of the build of the files beside it.
+FROM_GENES = "its genes"
 
 
 def covers_genome(values: NDArray[Any], loci: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -40,7 +42,7 @@ def profile_of(
         values: a column for each of the sorted `loci`, on this `scale`.
     """
     reading = Reading(calls.path, "segments", "gene matrix", samples=samples, named_after_file=calls.named_after_file)
-    reading.build, reading.build_evidence, reading.scale = "GRCh37", "its genes", calls.scale
+    reading.build, reading.build_evidence, reading.scale = "GRCh37", FROM_GENES, calls.scale
     begins = (np.diff(loci, prepend=-STRIDE) > 2 * REACH) | (values != np.roll(values, 1, axis=1))
     sample, gene = np.nonzero(begins)
     last = (np.append(np.flatnonzero(begins)[1:], begins.size) - 1) % len(loci)

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfcancer.genome.genes import DATA, find_genes
-from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.columns import Layout, simplified
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.scales import COPY_NUMBER_NAME
-from tfcancer.readers.copy_number.segments import PLACE, SEGMENTS
+from tfcancer.readers.copy_number.segments import PLACE, SAMPLE_COLUMN, SEGMENTS
 from tfcancer.readers.headers import first_rows
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import MISSING, lenient_numbers
@@ -33,8 +35,12 @@ VALUES = {
     "event": "alteration alteration_type variant_type event status type change result",
     "value": "value",
 }
-SAMPLE_COLUMN = {"sample": f"{SAMPLE} {PATIENT}"}
-GENE_CALLS = Layout("gene calls", SAMPLE_COLUMN | GENE | VALUES, needs=("gene|identifier", "|".join(VALUES)))
+# What may speak against a row.
+EVIDENCE = {
+    "filter": "filter filters",
+    "origin": "origin variant_origin somatic_germline somatic_status mutation_status",
+}
+GENE_CALLS = Layout("gene calls", SAMPLE_COLUMN | GENE | VALUES | EVIDENCE, needs=("gene|identifier", "|".join(VALUES)))
 GENE_MATRIX = Layout(
     "gene matrix",
     GENE
@@ -46,13 +52,18 @@ GENE_MATRIX = Layout(
     },
     needs=("gene|identifier",),
 )
-TURNED_GENE_MATRIX = Layout("gene matrix", SAMPLE_COLUMN, needs=("sample",))
+TURNED_GENE_MATRIX = Layout("gene matrix", SAMPLE_COLUMN | {"study": "study_id"}, needs=("sample",))
 
 # Columns of expression, and of summaries over a cohort.
 OTHER_DATA = {"tpm", "fpkm", "rpkm", "basemean", "logcpm", "aveexpr", "expression", "zscore", "freq", "frequency"}
-# Both differential expression and a few callers of copy number have these.
-STATISTICS = {"pvalue", "pval", "padj", "adjpval", "fdr", "qvalue"}
+# Columns of differential expression and of qPCR, which a few tables of copy number have too.
+STATISTICS = {"pvalue", "pval", "padj", "adjpval", "fdr", "qvalue", "dct", "ddct", "deltact", "deltadeltact"}
 MEASURES = {"length", "depth", "coverage", "meancoverage", "count", "counts", "score", "weight", "exon", "tier", "rank"}
+# No tumour's column of a matrix has one of these headers.
+NO_TUMOUR = OTHER_DATA | STATISTICS | MEASURES | set(SAMPLE_COLUMN["sample"].replace("_", "").split())
+NO_TUMOUR -= {"tumor", "tumour"}
+# What cBioPortal's downloads write where a gene was not profiled.
+NOT_PROFILED = "NP"
 # No gene is longer.
 LONGEST_GENE = 2_500_000
 # A table's first rows may have a few odd cells.
@@ -74,6 +85,18 @@ def gene_rows(names: Sequence[str]) -> NDArray[np.int64]:
         if (digits := names[place].removesuffix(".0")).isdecimal():
             rows[place] = _rows_by_entrez_id().get(digits, -1)
     return rows
+
+
+def genes_in_cell(text: str) -> list[str]:
+    """The genes of a cell such as `CDK4, MDM2` or `CDKN2A/B`. Any other text is one name."""
+    first, *others = re.split(r"\s*[,;/]\s*", text)
+    names = [first, *(first[:-1] + name if len(name) == 1 else name for name in others)]
+    return names if others and (find_genes(names) >= 0).any() else [text]
+
+
+def without_units(column: Any) -> Any:
+    """Cells such as `>20`, `12 copies` and `5.2x` as bare numbers."""
+    return pc.replace_substring_regex(column, r"(?i)^\s*[>≥~]=?|[\s-]*(copies|copy|fold|x|\x{d7})\s*$", "")
 
 
 @cache
@@ -103,16 +126,12 @@ def is_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether each further column of a table that matches `GENE_MATRIX` may be a tumour's."""
     places = [place for place, name in enumerate(text.header) if name and place not in columns.values()]
     names = {simplified(text.header[place]) for place in places[:MOST_COLUMNS_JUDGED]}
-    if names & (
-        OTHER_DATA | STATISTICS | MEASURES | set(SAMPLE_COLUMN["sample"].replace("_", "").split()) - {"tumor", "tumour"}
-    ):
-        return False
-    return _hold_values(first_rows(text), places)
+    return not names & NO_TUMOUR and _hold_values(first_rows(text), places)
 
 
 def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether a table has a row for each sample and a column for each gene."""
-    places = [place for place in range(len(text.header)) if place != columns["sample"]][:MOST_COLUMNS_JUDGED]
+    places = [place for place in range(len(text.header)) if place not in columns.values()][:MOST_COLUMNS_JUDGED]
     if len(places) < 2 or not _hold_values(first_rows(text), places):
         return False
     return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= MOST)
@@ -143,7 +162,7 @@ def _hold_values(rows: list[list[str]], places: list[int]) -> bool:
 
 
 def _filled(rows: list[list[str]], place: int) -> list[str]:
-    return [row[place] for row in rows if row[place].lower() not in MISSING]
+    return [row[place] for row in rows if row[place].lower() not in MISSING and row[place] != NOT_PROFILED]
 
 
 def _share_of_words(cells: list[str]) -> float:
@@ -155,4 +174,4 @@ def _share_of_numbers(cells: list[str]) -> float:
 
 
 def _numbers(cells: list[str], whole: bool = False) -> NDArray[np.float64]:
-    return lenient_numbers(pa.array(cells, pa.string()), whole)
+    return lenient_numbers(without_units(pa.array(cells, pa.string())), whole)

@@ -86,7 +86,10 @@ def scale_of(
     whole = bool((known == np.round(known)).all())
     if not (vouched or agree or (like_copies and whole and np.mean(known == level) > 0.4)):
         raise _not_copy_number(path, "nothing in its name, header or values shows it")
-    if like_copies or (not signed and not wide and level > USUAL_COPIES[0]):
+    if not signed and USUAL_COPIES[0] <= level <= (USUAL_COPIES[1] if wide else np.inf):
+        return Scale.COPIES
+    # A list of events has many deletions, so its copies need not centre on the ploidy.
+    if not signed and whole and not wide:
         return Scale.COPIES
     if not signed and len(known) > MOST_LISTED_CALLS and MOST_OFFSET < level < USUAL_COPIES[0]:
         return Scale.RATIO

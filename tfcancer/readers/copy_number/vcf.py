@@ -10,11 +10,13 @@ import pyarrow as pa
 
 from tfcancer.errors import UserError
 from tfcancer.readers.copy_number.gene_calls import gene_calls_from
+from tfcancer.readers.copy_number.segment_scales import log2_of
 from tfcancer.readers.copy_number.segments import as_profiles, mark_as_events, placed_rows
-from tfcancer.readers.mutations.evidence import passes
+from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.parts import Fields, KeyValues
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import cells
+from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, distinct, mapped, numbers
 from tfcancer.readers.vcf.fields import SampleFields
 from tfcancer.readers.vcf.header import FIXED, columns_for, open_vcf
@@ -32,6 +34,7 @@ VALUE_DECLARED = re.compile(
 )
 # Callers of structural variants estimate copies too.
 BREAKPOINTS_DECLARED = re.compile(r"##ALT=<ID=(BND|TRA|INV),|##INFO=<ID=(MATEID|CHR2),")
+GERMLINE_CALLER = re.compile(r"##(source=|GATKCommandLine=<ID=)PostprocessGermlineCNVCalls")
 COPY_ALLELE = re.compile(r"(\.|<(CNV?\d*|DEL|DUP|LOH|AMP|DIP)[:\w]*>|,)+")
 # The alleles of a caller that also lists normal segments.
 WHOLE_PROFILE_ALLELES = {".", "<CNV>"}
@@ -53,6 +56,8 @@ def read_copy_number_vcf(path: Path, top: list[str], chosen: Sequence[str] = ())
         top: its first lines.
         chosen: the columns that the user called tumours.
     """
+    if any(map(GERMLINE_CALLER.match, top)):
+        raise UnknownKindError(f"{path} holds inherited copy number, from GATK's gCNV. Give the tumour's segments.")
     text, _, reading, roles = open_vcf(path, top, chosen)
     if len(roles.tumours) > 1:
         raise UserError(f"{path} has copy number of {len(roles.tumours)} tumours. Choose one with --tumour.")
@@ -73,24 +78,27 @@ def read_copy_number_vcf(path: Path, top: list[str], chosen: Sequence[str] = ())
     # cnv_facets marks its normal segments as filtered.
     failed = ~mapped(fields["filter"], lambda word: passes(word) or word == "neutral", bool)
     if "gene" in found and "ratio" in found:
-        return _genes(reading, {meaning: found[meaning] for meaning in ("gene", "ratio")}, failed)
-    if not found.keys() & {"copies", "log2"}:
-        raise UserError(f"{path} gives no copy number in its records. Give the caller's table of segments.")
-
-    values = {
-        name: numbers(found[name][1], path, found[name][0]) if name in found else np.nan for name in ("log2", "copies")
-    }
+        # The caller's limits differ by gene, so its verdict counts where a fold change would pass ours.
+        objections = {FAILED: failed, "no change": mapped(fields["alt"], ".".__eq__, bool)}
+        return _genes(reading, {meaning: found[meaning] for meaning in ("gene", "ratio")}, objections)
+    given = {name: numbers(column, path, key) for name, (key, column) in found.items() if name != "gene"}
+    if not given.keys() & {"copies", "log2"}:
+        # Of the ratios, only DRAGEN's is known to be one for segments too.
+        if "ratio" not in found or found["ratio"][0] != "SM":
+            raise UserError(f"{path} gives no copy number in its records. Give the caller's table of segments.")
+        given["log2"] = log2_of(given["ratio"])
+    values = {name: given.get(name, np.nan) for name in ("log2", "copies")}
     fields |= {"start": fields["position"], "end": pa.chunked_array([info["END"]])}
     fields["sample"] = categorical(reading.samples, fields["sample"].codes)
     reading.table = placed_rows(reading, text, fields).assign(**values)
-    reading.drop(failed, "failed the caller's filters")
+    reading.drop(failed, FAILED)
     if not WHOLE_PROFILE_ALLELES.intersection(distinct(fields["alt"])[0]):
         mark_as_events(reading)
     return as_profiles(reading, segmented=True)
 
 
-def _genes(whole: Reading, found: dict[str, tuple[str, Any]], failed: Any) -> Reading:
-    passing = whole.keep(~failed, "failed the caller's filters")
+def _genes(whole: Reading, found: dict[str, tuple[str, Any]], objections: dict[str, Any]) -> Reading:
+    passing = count_dropped([whole], objections, len(found["gene"][1]))
     columns = {meaning: column.filter(passing) for meaning, (_, column) in found.items()}
     reading = gene_calls_from(whole.path, columns, {meaning: key for meaning, (key, _) in found.items()})
     reading.format, reading.samples, reading.named_after_file = whole.format, whole.samples, whole.named_after_file

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import LENGTHS, NAMES, Build
 from tfcancer.readers.builds import build_by_ends, build_named
 from tfcancer.readers.streams import damage_named, is_gzipped
+from tfcancer.readers.tables import head
 from tfcancer.readers.values import chromosome_number
 
 # Finer maps have too many bins to hold, and too few contacts in each.
@@ -19,6 +21,7 @@ FINEST_RESOLUTION = 25_000
 RESOLUTIONS = (25_000, 40_000, 50_000, 100_000, 200_000, 250_000, 500_000, 1_000_000)
 # No chromosome's length differs by this share between NCBI36 and GRCh37.
 MOST_LENGTH_ERROR = 0.1
+LONGEST_ROW_JUDGED = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,11 @@ class RawMap:
 
 def is_dense_matrix(top: list[str]) -> bool:
     """Whether a file's first line is many numbers, perhaps after a chromosome."""
-    return bool(re.fullmatch(r"((chr\w+|[XY])\s)?([-+.\deE]+\s+|NaN?\s+){20,}\S*\s*", top[0][:20_000]))
+    return bool(re.fullmatch(r"((chr\w+|[XY])[\s,])?([-+.\deE]+[\s,]+|NaN?[\s,]+){20,}[^\s,]*\s*", _first_row(top)))
+
+
+def _first_row(top: list[str]) -> str:
+    return next((line[:LONGEST_ROW_JUDGED] for line in top if line.strip() and not line.startswith("#")), "")
 
 
 def read_dense(files: list[Path], given: Build | None) -> RawMap:
@@ -59,9 +66,11 @@ def read_dense(files: list[Path], given: Build | None) -> RawMap:
 
 
 def _matrix(path: Path) -> tuple[pd.DataFrame, sparse.csr_matrix]:
+    delimiter = "," if re.fullmatch(r"\S*,\S*", _first_row(head(path)).strip()) else r"\s+"
     try:
         with damage_named(path):
-            table = pd.read_csv(path, sep=r"\s+", header=None, compression="gzip" if is_gzipped(path) else None)
+            compression: Literal["gzip"] | None = "gzip" if is_gzipped(path) else None
+            table = pd.read_csv(path, sep=delimiter, header=None, comment="#", compression=compression)
         count = len(table)
         if table.shape[1] not in (count, count + 3):
             raise ValueError(f"{count:,} rows and {table.shape[1]:,} columns")
@@ -69,6 +78,8 @@ def _matrix(path: Path) -> tuple[pd.DataFrame, sparse.csr_matrix]:
         edges = table.iloc[:, 1:3].to_numpy(np.int64) if table.shape[1] > count else None
     except ValueError as error:
         raise UserError(f"{path} is no square matrix of numbers ({error}). Check it.") from error
+    if (contacts.data < 0).any():
+        raise UserError(f"{path} has values below 0, as correlations and logarithms do. Give the counts of contacts.")
     if edges is None:
         return _whole_chromosome(path, count), contacts
     # A bin that counts from 0 starts where the one before it ends.

@@ -22,6 +22,8 @@ from tfcancer.readers.values import chromosome_number
 # The DeepCNA paper's coarser maps.
 USUAL_RESOLUTION = 500_000
 HDF5, JUICER = b"\x89HDF", b"HIC\0"
+# Shorter regions than this, on average, are peaks or the numbers of bins.
+SHORTEST_DOMAINS = 10_000
 
 
 def _signature(path: Path) -> bytes:
@@ -43,9 +45,16 @@ def read_raw_map(path: Path, resolution: int | None = None, build: Build | None 
             return (_juicer if _signature(path) == JUICER else _cooler)(path, resolution)
         except (RuntimeError, OSError, KeyError) as error:
             raise UserError(f"{path} cannot be read as a Hi-C map ({error}). Copy or download it again.") from error
-    if is_dense_matrix(head(path)):
+    if is_dense_matrix(top := head(path)):
         return read_dense([path], build)
     domains = read_regions(path)
+    # A list of contacts starts like a BED, but has each bin many times.
+    are_contacts = domains.duplicated().mean() > 0.5 or is_dense_matrix(top[1:])
+    if are_contacts or (domains.end - domains.start).mean() < SHORTEST_DOMAINS:
+        raise UserError(
+            f"{path} holds contacts or short regions, and no domains. Give a BED of domains, a dense matrix "
+            "without a header, or a .cool (`cooler load` makes one)."
+        )
     return RawMap("domain BED", build_of_regions(path, domains, build), domains)
 
 
