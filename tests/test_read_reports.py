@@ -28,6 +28,7 @@ TYPED = {
     "PIK3CA E545K Missense variant (exon 9) - GOF": "PIK3CA:E545K",
     "PIK3CA E545K \u2013 subclonal\u2020": "PIK3CA:E545K",
     "CDKN2A p16INK4a R58* and p14ARF P72L": "CDKN2A:R58*",
+    "KRAS G12D\uff0cBRAF \uff36600E": "KRAS:G12D BRAF:V600E",
     "BRAF V600E/K": "BRAF:V600",
     "gBRCA2 S1982fs, DNMT3A R882H (CHIP), KRAS G12V": "KRAS:G12V",
     "Germline: BRCA2 S1982fs, ATM R35*, Somatic: KRAS G12D, TP53 R175H": "KRAS:G12D TP53:R175H",
@@ -159,6 +160,17 @@ def test_a_column_of_whole_statements(write):
         "report.txt", "Sample | Alteration\na | KRAS G12D\na | CDKN2A loss\na | EML4::ALK\na | BRAF wild type\n"
     )
     assert understood(read_cohort(mutations=path)) == {"KRAS:G12D", "CDKN2A=-2", "EML4::ALK"}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Sample | Gene | Protein_Change | Reads\na | KRAS | G12D | 30\nTotal |  |  | 30\n",
+        "Sample | Chrom | Pos | Ref | Alt\na | 12 | 25398284 | C | T\nTotal | 53 | 25398284 |  | \n",
+    ],
+)
+def test_a_row_of_sums_is_no_tumour(write, table):
+    assert read_cohort(write("report.txt", table)).samples["sample"].tolist() == ["a"]
 
 
 def test_a_read_through_transcript_is_no_fusion(write):

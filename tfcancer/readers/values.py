@@ -33,6 +33,11 @@ def is_missing(text: str) -> bool:
     return text.lower() in MISSING or text.upper() == "__UNKNOWN__"
 
 
+def is_total(name: str) -> bool:
+    """Whether a cell that should name a sample heads a spreadsheet's row of sums."""
+    return name.lower().rstrip(":") in ("total", "totals", "grand total")
+
+
 def encoded(column: Any) -> tuple[pa.Array, NDArray[np.int32]]:
     """A column's distinct cells, and each row's index among them."""
     coded = pc.dictionary_encode(column)

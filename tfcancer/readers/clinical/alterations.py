@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -111,7 +112,8 @@ def read_alterations(text: str, sample: str) -> list[Reading]:
 
 
 def _spelled_out(text: str) -> str:
-    text = text.translate(DASHES)
+    # Chinese and Japanese keyboards give full-width letters and commas.
+    text = normalize("NFKC", text).translate(DASHES)
     for pattern, words in SPELLED_OUT.items():
         text = pattern.sub(words, text)
     # A second name in brackets, as in "ERBB2 (HER2)", adds nothing.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -142,7 +143,8 @@ def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
     owners = owners_of(reading, cells)
     said = pa.table({name: column for name, column in cells.items() if name != "sample"}).to_pandas()
     codes = said.groupby(list(said), sort=False).ngroup().to_numpy()
-    rows = [{name: cell.strip() for name, cell in row.items()} for row in said.drop_duplicates().to_dict("records")]
+    distinct_rows = said.drop_duplicates().to_dict("records")
+    rows = [{name: normalize("NFKC", cell).strip() for name, cell in row.items()} for row in distinct_rows]
     each = [findings_of(path, row) for row in rows]
     sizes = np.array(list(map(len, each)), int)
     source = np.repeat(np.arange(len(codes)), sizes[codes])

@@ -12,16 +12,17 @@ from tfcancer.genome.genes import genes, symbol_of
 from tfcancer.readers.copy_number.gene_tables import gene_rows
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import distinct
+from tfcancer.readers.values import distinct, is_total, mapped
 
 
 def filled_rows(text: TextTable, columns: dict[str, int]) -> dict[str, pa.ChunkedArray]:
-    """Some columns as text, without blank rows or the repeated headers of joined files."""
+    """Some columns as text, without blank rows, rows of sums or the repeated headers of joined files."""
     cells, filled = text.read(columns), []
     for name, place in columns.items():
         texts, codes = distinct(cells[name])
         filled.append(np.array([cell not in ("", text.header[place]) for cell in texts], bool)[codes])
-    return {name: column.filter(np.any(filled, axis=0)) for name, column in cells.items()}
+    kept = np.any(filled, axis=0) & ~(mapped(cells["sample"], is_total, bool) if "sample" in cells else np.False_)
+    return {name: column.filter(kept) for name, column in cells.items()}
 
 
 def owners_of(reading: Reading, cells: Mapping[str, Any]) -> pd.Categorical:

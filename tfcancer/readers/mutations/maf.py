@@ -21,7 +21,7 @@ from tfcancer.readers.mutations.support import support_columns, supported
 from tfcancer.readers.mutations.variants import spelled_as_maf, table_of
 from tfcancer.readers.reading import NO_CHROMOSOME, NOT_DATA, Reading, count_dropped, placed_rows, require_placed
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import Texts, distinct, is_missing, mapped, positions
+from tfcancer.readers.values import Texts, distinct, is_missing, is_total, mapped, positions
 from tfcancer.readers.vcf.embedded import embedded_columns, embedded_evidence
 
 SEQUENCED = "#sequenced_samples:"
@@ -169,7 +169,7 @@ def _samples(
     """Each row's sample, and the reading's `samples`. One whose rows are all dropped was still sequenced."""
     column, named = cells.get("sample"), placed
     if column is not None and not placed.all():
-        named = mapped(column, bool, bool)
+        named = mapped(column, lambda name: name and not is_total(name), bool)
         if columns["sample"] == 0:
             # A line of prose below the table has its first cell alone.
             named &= np.any([mapped(other, bool, bool) for name, other in cells.items() if name != "sample"], axis=0)
