@@ -40,6 +40,7 @@ DEFAULT = FusionSettings(
 # The values of the export's output `doubt`. `prediction.calls` has their words.
 NO_EVIDENCE, CONTAMINATED, LOOKS_NORMAL = 1, 2, 3
 QUALITY_FLAG_WEIGHT, NEUTRALITY_WEIGHT = 3.0, 0.02
+DISTILLATION_WEIGHT, DISTILLATION_TEMPERATURE = 2.0, 2.0
 # Added to a logit, this takes its class out of a softmax.
 RULED_OUT = -1e4
 
@@ -50,7 +51,7 @@ class Fusion(Family[FusionSettings]):
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": DEFAULT,
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
-        "shipped": DEFAULT.changed({"members": 4, "calibration_folds": 3, "batch_size": 256}),
+        "shipped": DEFAULT.changed({"epochs": 20, "batch_size": 256, "members": 4, "calibration_folds": 4}),
     }
     fine_tuning: ClassVar[Mapping[str, Any]] = {"epochs": 8, "learning_rate": 1e-3, "boosting_rounds": 0}
     needs = "mutations, copy number, rearrangement or spectrum"
@@ -204,6 +205,11 @@ class Fusion(Family[FusionSettings]):
         cross_entropy = (1 - smoothing) * _cross_entropy(log_p, allowed[:, None, None])
         cross_entropy -= smoothing * tf.reduce_mean(log_p, -1)
         loss = tf.reduce_sum(tf.reduce_mean(cross_entropy, 1) * weights, 1)
+
+        # A view that shows less learns from the one that shows everything, which says more than a label does.
+        teacher = tf.stop_gradient(tf.nn.softmax(logits[:, :, :1] / DISTILLATION_TEMPERATURE))
+        taught = -tf.reduce_sum(teacher * tf.nn.log_softmax(logits[:, :, 1:] / DISTILLATION_TEMPERATURE), -1)
+        loss += DISTILLATION_WEIGHT * tf.reduce_sum(tf.reduce_mean(taught, 1) * weights[:, 1:], 1)
 
         # The details learn what they add to the genome's answer, and cannot change that answer. A class that was never
         # seen with a detail takes no part, or merely giving an age would count against it.

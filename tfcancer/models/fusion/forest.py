@@ -65,6 +65,7 @@ def grow_forests(
         columns = np.flatnonzero((np.abs(features) > CLEARLY_SET).sum(0) >= FEWEST_ROWS)
         if len(columns):
             options = {"weight": class_weights[labels], "max_bin": PARAMETERS["max_bin"]}
+            options["base_margin"] = fed["study_prior"][rows]
             data = xgboost.QuantileDMatrix(features[:, columns], labels, **options)
             booster = xgboost.train(PARAMETERS | {"num_class": len(class_weights), "base_score": 0.5}, data, rounds)
             tables |= {f"forest{number}_{name}": array for name, array in compiled(booster, columns).items()}

@@ -25,7 +25,7 @@ class FusionSettings(Settings):
         default=9, description="A codon is a hotspot once this many tumours have it."
     )
     study_priors: Annotated[float, Setting(ge=0, le=1)] = Setting(
-        default=0.6,
+        default=0.5,
         description="How far training corrects for each study's mix of types, so that the study decides nothing.",
     )
     panel_share: Share = Setting(

@@ -44,7 +44,7 @@ UNKNOWN_STRENGTH, UNKNOWN_SCATTER = (0.0, 0.5), 1.5
 # The spread, between tumours, of how much the density follows replication timing.
 AMPLITUDE_SPREAD = 0.09
 # Of genomes known only by their spectrum, the share that is given a simulated spread.
-SPREAD_SHARE = 0.5
+SPREAD_SHARE = 0.35
 
 
 class Density(Measurement):

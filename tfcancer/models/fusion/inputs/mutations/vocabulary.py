@@ -176,6 +176,8 @@ def _regional_counts(passengers: pd.DataFrame, training: TrainingSet, genes: int
     cells = (folds[passengers.row] * genes + passengers.gene) * classes + passengers.label
     weights = np.minimum(1, MOST_REGIONAL_WEIGHT / passengers.burden)
     by_fold = np.bincount(cells, weights, REGIONAL_FOLDS * genes * classes).reshape(-1, genes, classes)
+    # A class without exomes would have a column that says nothing.
+    by_fold = by_fold[..., by_fold.any((0, 1)) | (np.arange(classes) == 0)]
     return {
         "regional_counts": by_fold.sum(0).round().clip(max=65_535).astype(np.uint16),
         f"{TRAINING_ONLY}regional_counts": by_fold.astype(np.float32),
