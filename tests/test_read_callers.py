@@ -370,6 +370,11 @@ def test_initials_that_the_calls_contradict_are_asked_about(write):
         rows(write("p.vcf", vcf_text(in_braf("PASS | . | GT:AD | 0/0:50,0 | 0/1:97,3"), "t_p1 | n_p1")))
 
 
+def test_a_table_aligned_with_spaces_is_refused_for_that(write):
+    with pytest.raises(UserError, match="tabs, not spaces"):
+        rows(write("p.txt", f"chromosome position  ref alt\n7          {BRAF} A   T\n"))
+
+
 MERGED = "##tumor_sample={}\n##bcftools_mergeCommand=merge 1.vcf.gz 2.vcf.gz\n"
 
 

@@ -29,7 +29,7 @@ ENDINGS = """gz bgz vcf maf tsv csv txt bedpe somatic raw (un)?filtered pass ann
     modelfinal gene_calls
     fusions? (somatic|tumor)?svs? manta gridss gripss delly arriba star-fusion
     fusion_predictions abridged coding_effect starfusion linx
-    xlsx extended hisens genemetrics gene_level_copy_number(\\.v\\d+)?"""
+    bam m?pileup xlsx extended hisens genemetrics gene_level_copy_number(\\.v\\d+)?"""
 FILE_ENDINGS = re.compile(rf"((^|[._-])({'|'.join(ENDINGS.split())}))+$", re.IGNORECASE)
 # The objection to a blank row, a comment or a repeated header, which is not counted.
 NOT_DATA = ""

@@ -272,7 +272,8 @@ class TextTable:
             return row
         if "".join(row[len(self.header) :]).strip():
             shown = self.delimiter.join(row)[:80]
-            raise UserError(f"{self.path} has a row with more cells than its header: {shown!r}. Mend that row.")
+            fix = "Part the columns with tabs, not spaces" if self.delimiter == " " else "Mend that row"
+            raise UserError(f"{self.path} has a row with more cells than its header: {shown!r}. {fix}.")
         return row[: len(self.header)]
 
 
