@@ -80,6 +80,12 @@ def test_log2_ratios_that_are_all_positive_stay_beside_their_copies(write):
     assert set(gains.table.log2) == {1.5}
 
 
+def test_relative_copy_numbers_of_bins_are_ratios(write):
+    bins = [f"8 | {n}000001 | {n + 1}000000 | {1.5 if n < 10 else 1}\n" for n in range(1, 100)]
+    reading = read_file(write("T.txt", "".join(["chromosome | start | end | copy_number\n", *bins])))
+    assert (reading.scale, reading.table.log2.tolist()) == ("log2", pytest.approx([np.log2(1.5), 0]))
+
+
 def test_failed_inherited_and_valueless_segments_are_counted(write):
     text = profile("chr start end total_cn FILTER somatic_germline", "{place} {copies} PASS somatic")
     text += "20 | 1 | 9000 | 30 | lowQ | somatic\n21 | 1 | 9000 | 0 | PASS | germline\n22 | 1 | 9000 | -1 | PASS | \n"
@@ -148,7 +154,7 @@ def test_lookalikes_are_of_no_known_kind(write, text):
             {"MYC": 1, "RB1": -1},
         ),
         ("Gene | Call | log2 / ERBB2 | AMP | 2.5 / RB1 | DEL | -0.3 / CDKN2A | DEL | -0.9", {"RB1": -1}),
-        ("Gene | CN | Filter / ERBB2 | 12 | PASS / CDKN2A | 0 | PASS / MYC | 9 | FAIL", {}),
+        ("Gene | CN | Filter / ERBB2 | 12 | PASS / CDKN2A | 0 | RESCUE / MYC | 9 | FAIL", {}),
         ("Gene | Call | Origin / ERBB2 | amp | somatic / CDKN2A | del | / BRCA1 | del | Germline", {}),
         ("My own list / ERBB2 | amplification / CDKN2A | loss", {}),
         ("model_name | symbol | total_copy_number / T | ERBB2 | 12 / T | CDKN2A | 0", {}),
@@ -224,7 +230,7 @@ def test_sample_tables_as_clinics_and_pipelines_write_them(write, text, column, 
 @pytest.mark.parametrize(
     ("wanted", "others"),
     [
-        ("T.call.cns", ["T.cns", "T.seg"]),
+        ("T.call.cns", ["T.segmetrics.cns", "T.cns", "T.seg"]),
         ("T_hisens.cncf.txt", ["T_purity.cncf.txt", "T_hisens.seg", "T_purity.seg"]),
         ("T_copynumber_extended.txt", ["T_copynumber.txt"]),
         ("T_subclones.txt", ["T_subclones_1.txt"]),

@@ -53,7 +53,7 @@ NOT_NEEDED = {
 NOT_NEEDED_PATTERN = re.compile("|".join(NOT_NEEDED.values()), re.IGNORECASE)
 # Tools write one result in several forms. Of the files that differ only in these endings, the first is read.
 FORMS = (
-    (".somatic.call.cns", ".call.cns", ".cns", ".seg"),
+    (".somatic.call.cns", ".call.cns", ".segmetrics.cns", ".cns", ".seg"),
     ("_hisens.cncf.txt", "_purity.cncf.txt", "_hisens.seg", "_purity.seg"),
     ("_copynumber_extended.txt", "_copynumber.txt", "_subclones.txt"),
     (".called.seg", ".modelFinal.seg", ".cr.seg", ".modelBegin.seg"),

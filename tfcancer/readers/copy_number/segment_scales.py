@@ -17,6 +17,8 @@ FEWEST_TO_JUDGE = 10
 # A genome's mean is under the first as log2 ratios, between the first two as plain ratios, and then up to the third
 # as copies. Above that it is the logarithm of a depth.
 LEAST_RATIO_LEVEL, LEAST_COPIES_LEVEL, MOST_COPIES_LEVEL = 0.7, 1.4, 5.5
+# Ratios to the genome's own mean or median are this close to 1 on average.
+MOST_RATIO_OFFSET = 0.15
 # A few extreme segments must not move that mean.
 JUDGED_RANGE = (-2, 6)
 # Copies and plain ratios are below 0 in less than this share of segments, and near 0 in less of the genome.
@@ -58,6 +60,9 @@ def by_their_values(reading: Reading, binned: bool) -> tuple[NDArray[Any], NDArr
         reading.notes.append(f"its values are {scale}, whatever their column's name")
         return log2, copies
 
+    # rascal's and QDNAseq's bins have relative "copy numbers". A haploid tumour's absolute ones come as segments.
+    if not has_log2 and binned and abs(level - 1) < MOST_RATIO_OFFSET and (values % 1).any():
+        return taken_for("plain ratios", log2_of(copies), log2)
     if not has_log2:
         return taken_for("log2 ratios", copies, log2) if signed and level < LEAST_RATIO_LEVEL else (log2, copies)
     if not has_copies:

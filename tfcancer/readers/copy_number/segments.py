@@ -50,7 +50,7 @@ SEGMENTS = Layout(
         "ratio": "depth_ratio",
         "copies": """total_cn corrected_copy_number copy_number total_copy_number tumour_tcn tumor_tcn modal_total_cn
             modal_cn tcn_em tcn cnt cn ntot copies copy_nr total_copy_number_in_tumour tumor_cn_change tumor_cn
-            tumour_cn tcn_mean seg_val""",
+            tumour_cn tcn_mean seg_val cn_estimate""",
         "major": "major_cn nmajor major_copy_number nmaj1_a major_cn_allele cn_a major_allele_copy_number",
         "minor": "minor_cn nminor minor_copy_number nmin1_a minor_cn_allele cn_b minor_allele_copy_number",
         # These names mean copy number only beside another sign of it.
@@ -82,6 +82,8 @@ MOST_MEGABASES = 250
 FEWEST_NUMBERED_ROWS = 10
 # Peaks and differentially methylated regions cover less than this.
 LEAST_VAGUE_BASES = 100_000_000
+# cnv_facets's word for a normal segment, and facets-suite's for a call that it restores.
+NO_FAILURE = ("neutral", "RESCUE")
 VERDICT = re.compile("pass|fail", re.IGNORECASE)
 
 
@@ -140,6 +142,11 @@ def _require_profile(path: Path, table: pd.DataFrame, values: NDArray[np.float64
         )
 
 
+def fails(filters: Any) -> NDArray[np.bool_]:
+    """Which cells of a caller's column of filters name one that the row failed."""
+    return ~mapped(filters, lambda word: passes(word) or word in NO_FAILURE, bool)
+
+
 def objections(cells: Mapping[str, Any]) -> dict[str, Any]:
     """Which rows of a table of copy number failed the caller's filters, and which it calls inherited.
 
@@ -148,8 +155,7 @@ def objections(cells: Mapping[str, Any]) -> dict[str, Any]:
     """
     # Without a verdict in words, a column `filter` may mean anything.
     is_verdict = "filter" in cells and any(map(VERDICT.match, distinct(cells["filter"])[0]))
-    # cnv_facets marks its normal segments as filtered.
-    failed = is_verdict and ~mapped(cells["filter"], lambda word: passes(word) or word == "neutral", bool)
+    failed = is_verdict and fails(cells["filter"])
     origins = [cells[name] for name in ("origin", "event") if name in cells]
     inherited = [mapped(column, lambda word: word.lower().startswith("germline"), bool) for column in origins]
     return {FAILED: failed, "marked germline": np.any(inherited, axis=0)}

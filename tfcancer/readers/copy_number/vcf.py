@@ -11,8 +11,8 @@ import pyarrow as pa
 from tfcancer.errors import UserError
 from tfcancer.readers.copy_number.gene_calls import gene_calls_from
 from tfcancer.readers.copy_number.segment_scales import log2_of
-from tfcancer.readers.copy_number.segments import as_profiles, mark_as_events, placed_rows
-from tfcancer.readers.mutations.evidence import FAILED, passes
+from tfcancer.readers.copy_number.segments import as_profiles, fails, mark_as_events, placed_rows
+from tfcancer.readers.mutations.evidence import FAILED
 from tfcancer.readers.parts import Fields, KeyValues
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import cells
@@ -34,7 +34,8 @@ VALUE_DECLARED = re.compile(
 )
 # Callers of structural variants estimate copies too.
 BREAKPOINTS_DECLARED = re.compile(r"##ALT=<ID=(BND|TRA|INV),|##INFO=<ID=(MATEID|CHR2),")
-GERMLINE_CALLER = re.compile(r"##(source=|GATKCommandLine=<ID=)PostprocessGermlineCNVCalls")
+# Only GATK's gCNV has this quality of a segment's end.
+GERMLINE_CALLER = re.compile(r"##source=PostprocessGermlineCNVCalls|##FORMAT=<ID=QSE,")
 COPY_ALLELE = re.compile(r"(\.|<(CNV?\d*|DEL|DUP|LOH|AMP|DIP)[:\w]*>|,)+")
 # The alleles of a caller that also lists normal segments.
 WHOLE_PROFILE_ALLELES = {".", "<CNV>"}
@@ -75,8 +76,7 @@ def read_copy_number_vcf(path: Path, top: list[str], chosen: Sequence[str] = ())
         for source in (info, *sources)
         if key in set(source)
     }
-    # cnv_facets marks its normal segments as filtered.
-    failed = ~mapped(fields["filter"], lambda word: passes(word) or word == "neutral", bool)
+    failed = fails(fields["filter"])
     if "gene" in found and "ratio" in found:
         # The caller's limits differ by gene, so its verdict counts where a fold change would pass ours.
         objections = {FAILED: failed, "no change": mapped(fields["alt"], ".".__eq__, bool)}
