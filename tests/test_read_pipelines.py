@@ -80,6 +80,11 @@ def test_log2_ratios_that_are_all_positive_stay_beside_their_copies(write):
     assert set(gains.table.log2) == {1.5}
 
 
+def test_a_short_stretch_from_pscbs_is_read_below_a_warning(write):
+    text = 'WARNING: from R\n"sampleName" | "chromosome" | "start" | "end" | "nbrOfLoci" | "mean"\n'
+    assert read_file(write("x.txt", text + '"T" | "chr1" | 500 | 9000 | 80 | 0.25\n')).table.log2.tolist() == [0.25]
+
+
 def test_relative_copy_numbers_of_bins_are_ratios(write):
     bins = [f"8 | {n}000001 | {n + 1}000000 | {1.5 if n < 10 else 1}\n" for n in range(1, 100)]
     reading = read_file(write("T.txt", "".join(["chromosome | start | end | copy_number\n", *bins])))
@@ -159,6 +164,7 @@ def test_lookalikes_are_of_no_known_kind(write, text):
         ("My own list / ERBB2 | amplification / CDKN2A | loss", {}),
         ("model_name | symbol | total_copy_number / T | ERBB2 | 12 / T | CDKN2A | 0", {}),
         ("STUDY_ID | SAMPLE_ID | ERBB2 | CDKN2A | MYC / study | T | 2 | -2 | NP", {}),
+        ("SAMPLE_ID,ERBB2,CDKN2A,MYC, / T, 2, -2, NP,", {}),
         ("Sample | T / ERBB2 | 2 / CDKN2A | -2", {}),
         (",ERBB2 (2064),CDKN2A (1029) / T,2,-2", {}),
         ("Gene | T / ERBB2 | 12 / CDKN2A | 0 / TP53 | 2", {}),
@@ -202,7 +208,7 @@ CLASSES = [channel[2:5] for channel in CHANNELS]
         SPECTRA.assign(Class=CLASSES).to_csv(index_label="MutationType"),
         SPECTRA.to_csv(index_label="channel"),
         SPECTRA.to_csv(sep="\t", index_label=False),
-        SPECTRA.T.to_csv(),
+        SPECTRA.assign(Total=SPECTRA.sum(axis=1)).T.to_csv().lower(),
         SPECTRA.T.to_csv(sep="\t", index_label=False),
         SPECTRA.T.assign(site="lung").iloc[:, ::-1].to_csv(index_label="Sample") + "," * 97 + "\n",
     ],

@@ -29,6 +29,8 @@ SEGMENT_SLACK = 1_000_000
 MOST_LOCI_TESTED = 20_000
 # A genome's calls are seldom coding, and then on either build by chance. The right build must win by this much.
 FEWEST_WINS, WINS_PER_LOSS, LEAST_CODING_SHARE = 3, 5, 0.1
+# A profile from a table of genes is placed by tfcancer's own genes, so it says nothing of the files beside it.
+FROM_GENES = "its genes"
 
 
 @lru_cache(maxsize=64)
@@ -101,7 +103,7 @@ def build_by_ends(chromosome: NDArray[Any], position: NDArray[Any]) -> str | Non
 def settle_build(reading: Reading, given: Build | None) -> None:
     """Decide the build of mutations or segments. It stays None where nothing tells."""
     table = reading.table
-    if reading.build == "mixed" or reading.build_evidence == "its genes":
+    if reading.build == "mixed" or reading.build_evidence == FROM_GENES:
         return
     chromosome = table.chromosome.to_numpy()
     if reading.kind == "mutations":

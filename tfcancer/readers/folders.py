@@ -11,7 +11,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.cbioportal import Portal, read_portal
 from tfcancer.readers.clinical.samples import SAMPLES
 from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
-from tfcancer.readers.detect import find_table
+from tfcancer.readers.formats import find_table
 from tfcancer.readers.grouping import Study
 from tfcancer.readers.reading import name_from_path
 from tfcancer.readers.regions import GENE_LIST

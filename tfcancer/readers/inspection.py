@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tfcancer.genome.chromosomes import Build
-from tfcancer.readers.detect import find_table
 from tfcancer.readers.folders import studies_in
+from tfcancer.readers.formats import find_table
 from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading

@@ -11,6 +11,7 @@ import pandas as pd
 from tfcancer.cohort import CONSEQUENCES, MUTATION_COLUMNS, SEGMENT_COLUMNS, Cohort
 from tfcancer.errors import UserError
 from tfcancer.genome.spectra import CHANNELS
+from tfcancer.readers.builds import FROM_GENES
 from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.profiles import EVENT_LISTS, with_normal_gaps
 from tfcancer.readers.mutations.consequences import CODES
@@ -19,6 +20,9 @@ from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import categorical
 
 log = logging.getLogger(__name__)
+
+# The scales that hold calls, and not the values behind them.
+CALLED = (Scale.CALLS.value, Scale.WORDS.value)
 
 
 def join(
@@ -53,7 +57,7 @@ def _events(tables: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
 
 def _gene_calls(readings: Sequence[Reading]) -> pd.DataFrame | None:
     """A study often has both its own calls and the values behind them. Values count only for samples without calls."""
-    stated = (Scale.CALLS.value, Scale.WORDS.value, None)
+    stated = (*CALLED, None)
     with_calls = [reading for reading in readings if reading.scale in stated]
     # Typed alterations, or one tumour's short list, add to its values and do not replace them.
     called = {name for reading in with_calls if len(reading.samples) > 1 for name in reading.samples}
@@ -101,13 +105,13 @@ def _mutations(readings: Sequence[Reading]) -> pd.DataFrame | None:
 def _segments(readings: Sequence[Reading]) -> pd.DataFrame | None:
     # A study often has one profile as segments and as several gene matrices. The finest form is used.
     def coarseness(reading: Reading) -> tuple[bool, bool]:
-        return reading.format == "gene matrix", (reading.scale or "").startswith("calls")
+        return reading.build_evidence == FROM_GENES, reading.scale in CALLED
 
     tables = []
     sources: dict[str, object] = {}
     for reading in sorted(readings, key=coarseness):
         taken = [name for name in reading.samples if name in sources]
-        if taken and reading.format != "gene matrix":
+        if taken and reading.build_evidence != FROM_GENES:
             raise UserError(
                 f"{sources[taken[0]]} and {reading.path} both have segments of {taken[0]}. Give one of them. If they "
                 "are two studies, put each in a folder with its own sample table."

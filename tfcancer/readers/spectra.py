@@ -25,6 +25,7 @@ SPECTRA = Layout(
 TURNED_SPECTRA = Layout("spectra", {"sample": SAMPLE, "channel": simplified(CHANNELS[0])}, needs=("channel",))
 # COSMIC's and SigProfiler's names. Their files of signatures have the shape of spectra.
 SIGNATURE = re.compile(r"(SBS|Signature[ ._]?)\d+[A-Za-z]{0,2}")
+TOTALS = ("total", "totals", "sum")
 # No genome has this many bases.
 MOST_SUBSTITUTIONS = 1e10
 
@@ -36,7 +37,8 @@ def has_channels(text: TextTable, columns: dict[str, int]) -> bool:
 
 def has_channel_columns(text: TextTable, _: dict[str, int]) -> bool:
     """Whether each of the 96 channels heads one column."""
-    return all(text.header.count(channel) == 1 for channel in CHANNELS)
+    header = list(map(str.upper, text.header))
+    return all(header.count(channel) == 1 for channel in CHANNELS)
 
 
 def read_spectra(text: TextTable, columns: dict[str, int]) -> Reading:
@@ -62,14 +64,14 @@ def read_spectra(text: TextTable, columns: dict[str, int]) -> Reading:
 
 def read_turned_spectra(text: TextTable, columns: dict[str, int]) -> Reading:
     """Read a matrix with a row for each sample. Without a column `sample`, the first names them."""
-    owner = columns.get("sample", 0)
-    cells = text.read({"sample": owner} | {channel: text.header.index(channel) for channel in CHANNELS})
+    owner, header = columns.get("sample", 0), list(map(str.upper, text.header))
+    cells = text.read({"sample": owner} | {channel: header.index(channel) for channel in CHANNELS})
     samples = [name.strip() for name in cells["sample"].to_pylist()]
     filled = np.array(
         [bool(name or cell.as_py()) for name, cell in zip(samples, cells[CHANNELS[0]], strict=True)], bool
     )
     samples = [name for name, is_filled in zip(samples, filled, strict=True) if is_filled]
-    if text.header[owner] in CHANNELS or not samples or "" in samples or len(set(samples)) < len(samples):
+    if header[owner] in CHANNELS or not samples or "" in samples or len(set(samples)) < len(samples):
         raise UserError(f"{text.path} needs a row for each sample, with a name of its own in a column `sample`.")
     counts = {channel: _counts(text, cells[channel].filter(filled), channel, samples) for channel in CHANNELS}
     return _reading(text, "matrix with a row for each sample", counts, samples)
@@ -95,7 +97,11 @@ def _reading(text: TextTable, form: str, counts: dict[str, NDArray[np.float64]],
         raise UnknownKindError(f"{text.path} holds signatures, and not tumours' spectra. Give the matrix of counts.")
     table = pd.DataFrame(np.array([counts[channel] for channel in CHANNELS], np.float32).T, columns=CHANNELS)
     table["sample"] = categorical(samples, np.arange(len(samples)))
-    return Reading(text.path, "spectra", form, table, samples)
+    reading = Reading(text.path, "spectra", form, table, samples)
+    if len(samples) > 1:
+        reading.samples = [name for name in samples if name.lower() not in TOTALS]
+        reading.drop(~table["sample"].isin(reading.samples), "a spreadsheet's total")
+    return reading
 
 
 def _channel(row: list[str], columns: dict[str, int]) -> str:

@@ -18,10 +18,10 @@ from tfcancer.genome.chromosomes import LENGTHS, Build
 from tfcancer.genome.genes import TERT_PROMOTER
 from tfcancer.genome.panels import PANELS, panel_genes
 from tfcancer.progress import with_progress
+from tfcancer.readers.builds import FROM_GENES
 from tfcancer.readers.clinical.assays import assay_named, settle_assays
 from tfcancer.readers.clinical.breakpoints import UnknownBuildError
 from tfcancer.readers.clinical.samples import details_given
-from tfcancer.readers.copy_number.gene_profiles import FROM_GENES
 from tfcancer.readers.folders import studies_in
 from tfcancer.readers.grouping import DATA_KINDS, Study, part_studies, place_nameless_lists
 from tfcancer.readers.joining import join

@@ -23,10 +23,6 @@ WORDS = {
 }
 CALLS = {word.replace("_", ""): call for call, words in WORDS.items() for word in words.split()}
 FILLER = re.compile(r"copy|number|^cn[av]?|focal|equivocal|whole|full|gene")
-# A laboratory reports a "loss" when both copies are gone. Beside a word for deep deletion it means one copy.
-PLAIN_LOSS = ("loss", "losses", "lost")
-# These give a direction only, so the copies beside them say how far it went.
-UNGRADED = (*PLAIN_LOSS, "deletion", "deleted", "del", "gain", "gained", "dup", "duplication")
 # As in "Amplification (12 copies)".
 AMOUNT = re.compile(r"^(amp\w*)\s*\([^)]*\d[^)]*\)$")
 # cBioPortal writes -1.5 for a deep deletion of part of a gene.

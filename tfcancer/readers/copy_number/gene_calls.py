@@ -14,14 +14,8 @@ from tfcancer.genome.chromosomes import STRIDE, X
 from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.copy_number.calls import (
-    CALL_VALUES,
-    CALLS,
-    PLAIN_LOSS,
-    UNGRADED,
     Scale,
-    call_named,
     calls_of,
-    plain_word,
 )
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
 from tfcancer.readers.copy_number.gene_tables import GENE, NOT_PROFILED, VALUES, gene_rows, genes_in_cell, without_units
@@ -29,20 +23,14 @@ from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.profiles import require_finite
 from tfcancer.readers.copy_number.scales import scale_of
 from tfcancer.readers.copy_number.segments import objections
+from tfcancer.readers.copy_number.words import from_words, graded, has_words, with_losses_settled
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.values import MISSING, categorical, distinct, lenient_numbers, mapped, numbers
+from tfcancer.readers.values import categorical, distinct, lenient_numbers, mapped, numbers
 
 STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
-DIGITS = {str(value): value for value in CALL_VALUES}
 # Scales are judged on this many samples.
 MOST_SAMPLES_JUDGED = 100
-# No tumour has lost both copies of so many genes that a laboratory would list more.
-MOST_REPORTED_LOSSES = 30
-# Stands for a plain "loss" until the whole table has been seen.
-UNSETTLED_LOSS = -1.25
-# The loss of both copies gives a lower log2 ratio than this in any sample that is 30% tumour or more.
-MILDEST_DEEP_LOG2 = -0.5
 UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 
 
@@ -93,10 +81,10 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     known = count_dropped([reading], {UNKNOWN_GENE: gene < 0} | objections(cells), len(gene))
 
     column = _value_column(cells)
-    worded = _has_words(cells[column])
+    worded = has_words(cells[column])
     if worded:
-        values = _with_losses_settled(_from_words(cells[column], path, headers[column]), len(reading.samples))
-        values = _graded(values, cells[column], cells)
+        values = with_losses_settled(from_words(cells[column], path, headers[column]), len(reading.samples))
+        values = graded(values, cells[column], cells)
     else:
         values = numbers(cells[column], path, headers[column])
     require_finite(path, values)
@@ -142,11 +130,11 @@ def read_gene_matrix(
     def numbers_or_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
         if not (unread := np.isnan(values := lenient_numbers(column))).any():
             return values
-        column = pc.if_else(pc.equal(column, NOT_PROFILED), "", column)
-        if not _has_words(column.filter(unread)):
+        column = pc.if_else(pc.equal(pc.utf8_trim_whitespace(column), NOT_PROFILED), "", column)
+        if not has_words(column.filter(unread)):
             return numbers(column, path, name)
         words.add(name)
-        return _from_words(column, path, name)
+        return from_words(column, path, name)
 
     cells, names, values = read_matrix(text, keys, columns.values(), numbers_or_words)
     # Spreadsheets leave blank rows.
@@ -166,7 +154,7 @@ def read_gene_matrix(
     rows = rows[np.argsort(middles(genes())[gene[rows]], kind="stable")]
     gene, values, loci = gene[rows], values[:, rows], middles(genes())[gene[rows]]
     require_finite(text.path, values)
-    values = _with_losses_settled(values, len(values)) if words else values
+    values = with_losses_settled(values, len(values)) if words else values
 
     first = list(map(simplified, text.header[:3]))
     gistic = first[0] == "genesymbol" and ("cytoband" in first or "locusid" in first)
@@ -210,56 +198,12 @@ def _a_row_for_each_gene(cells: dict[str, Any]) -> dict[str, Any]:
     return {name: symbols if name == "gene" else column.take(rows) for name, column in cells.items()}
 
 
-def _graded(calls: NDArray[np.float64], words: Any, cells: dict[str, Any]) -> NDArray[np.float64]:
-    """The calls, where the number beside a word such as "loss" or "gain" shows how far it went."""
-    is_ungraded = mapped(words, lambda word: plain_word(word) in UNGRADED, bool)
-    losses, gains = is_ungraded & (calls < 0), is_ungraded & (calls > 0)
-    if "copies" in cells:
-        copies = lenient_numbers(cells["copies"])
-        reached = [losses & (copies >= 1), losses & (copies == 0), gains & (calls_of(copies, Scale.COPIES) == 2)]
-        return np.select(reached, [-1, -2, 2], calls)
-    if "log2" in cells:
-        return np.where(losses & (lenient_numbers(cells["log2"]) > MILDEST_DEEP_LOG2), -1, calls)
-    return calls
-
-
 def _value_column(cells: dict[str, Any]) -> str:
     """A column of calls in words, if any has them; else the first of `VALUES` that has numbers."""
     present = [name for name in VALUES if name in cells]
-    worded = (name for name in present if name not in STATED_SCALES and _has_words(cells[name]))
+    worded = (name for name in present if name not in STATED_SCALES and has_words(cells[name]))
     numeric = (name for name in present if not np.isnan(lenient_numbers(cells[name])).all())
     return next(worded, None) or next(numeric, present[0])
-
-
-def _has_words(column: Any) -> bool:
-    """Whether words for calls outnumber other text. OncoKB mixes them with calls in digits, which count for neither."""
-
-    def vote(text: str) -> int:
-        return 0 if text.lower() in MISSING or text in DIGITS else -1 if call_named(text) is None else 1
-
-    return bool(mapped(column, vote, int).sum() > 0)
-
-
-def _from_words(column: Any, path: Path, name: str) -> NDArray[np.float64]:
-    texts, codes = distinct(column)
-    words = [plain_word(text) for text in texts]
-    for text, word in zip(texts, words, strict=True):
-        if word not in CALLS and text not in DIGITS and text.lower() not in MISSING:
-            raise UserError(
-                f"{path} has {text[:40]!r} as {name}, which is no gene call. Write amplification, gain, shallow "
-                "deletion or deep deletion."
-            )
-    calls = np.array(
-        [DIGITS.get(text, CALLS.get(word, np.nan)) for text, word in zip(texts, words, strict=True)], float
-    )
-    return np.where(np.isin(words, PLAIN_LOSS), UNSETTLED_LOSS, calls)[codes]
-
-
-def _with_losses_settled(calls: NDArray[Any], samples: int) -> NDArray[Any]:
-    """A plain "loss" is deep, unless the table has another word for that, or too many losses."""
-    plain = calls == UNSETTLED_LOSS
-    shallow = (calls == -2).any() or plain.sum() > MOST_REPORTED_LOSSES * samples
-    return np.where(plain, -1 if shallow else -2, calls)
 
 
 def _as_matrix(

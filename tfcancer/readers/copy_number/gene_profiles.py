@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import REACH, STRIDE
 from tfcancer.genome.genes import genes, middles
+from tfcancer.readers.builds import FROM_GENES
 from tfcancer.readers.copy_number.calls import Scale, log2_ratios
 from tfcancer.readers.copy_number.profiles import set_segments
 from tfcancer.readers.reading import Reading
@@ -17,8 +18,6 @@ from tfcancer.readers.values import categorical
 FEWEST_GENOME_GENES = 3_000
 # Of the stretches of 5 Mb that hold any gene.
 LEAST_COVERED_SHARE = 0.7
-# Such a profile is placed by tfcancer's own genes, so it says nothing of the build of the files beside it.
-FROM_GENES = "its genes"
 
 
 def covers_genome(values: NDArray[Any], loci: NDArray[np.int64]) -> NDArray[np.bool_]:

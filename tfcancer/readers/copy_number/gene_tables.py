@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -119,19 +120,19 @@ def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
         given.keys() & {"call", "copies"} or COPY_NUMBER_NAME.search(text.path.name.lower())
     ):
         return False
-    return any(not cells or _share_of_numbers(cells) + _share_of_words(cells) >= MOST for cells in given.values())
+    return any(not cells or _share_of_values(cells) >= MOST for cells in given.values())
 
 
 def is_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether each further column of a table that matches `GENE_MATRIX` may be a tumour's."""
-    places = [place for place, name in enumerate(text.header) if name and place not in columns.values()]
-    names = {simplified(text.header[place]) for place in places[:MOST_COLUMNS_JUDGED]}
+    places = _further_columns(text, columns)
+    names = {simplified(text.header[place]) for place in places}
     return not names & NO_TUMOUR and _hold_values(first_rows(text), places)
 
 
 def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     """Whether a table has a row for each sample and a column for each gene."""
-    places = [place for place in range(len(text.header)) if place not in columns.values()][:MOST_COLUMNS_JUDGED]
+    places = _further_columns(text, columns)
     if len(places) < 2 or not _hold_values(first_rows(text), places):
         return False
     return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= MOST)
@@ -154,11 +155,15 @@ def rows_are_genes(text: TextTable, columns: dict[str, int]) -> bool:
     return gene < place["chromosome"] or not ((end - start > LONGEST_GENE).any() or "weight" in text.header)
 
 
+def _further_columns(text: TextTable, columns: dict[str, int]) -> list[int]:
+    """The first of the named columns that the layout does not know."""
+    places = (place for place, name in enumerate(text.header) if name and place not in columns.values())
+    return list(islice(places, MOST_COLUMNS_JUDGED))
+
+
 def _hold_values(rows: list[list[str]], places: list[int]) -> bool:
-    columns = (_filled(rows, place) for place in places[:MOST_COLUMNS_JUDGED])
-    return bool(places) and all(
-        not cells or _share_of_numbers(cells) + _share_of_words(cells) >= 0.5 for cells in columns
-    )
+    columns = (_filled(rows, place) for place in places)
+    return bool(places) and all(not cells or _share_of_values(cells) >= 0.5 for cells in columns)
 
 
 def _filled(rows: list[list[str]], place: int) -> list[str]:
@@ -169,8 +174,8 @@ def _share_of_words(cells: list[str]) -> float:
     return float(np.mean([call_named(cell) is not None for cell in cells]))
 
 
-def _share_of_numbers(cells: list[str]) -> float:
-    return float(np.mean(~np.isnan(_numbers(cells))))
+def _share_of_values(cells: list[str]) -> float:
+    return float(np.mean(~np.isnan(_numbers(cells)))) + _share_of_words(cells)
 
 
 def _numbers(cells: list[str], whole: bool = False) -> NDArray[np.float64]:

@@ -108,7 +108,8 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
     # CNVkit's .cnn has the logarithm of the depth. Its ratios come with weights.
     if "depth" in cells and "weight" not in text.header and np.mean(abs(log2 - log2_of(values("depth"))) < 0.01) > 0.5:
         raise read_depth(text.path)
-    if SEGMENTS.lacks(columns):
+    # Only PSCBS calls its count of probes so.
+    if SEGMENTS.lacks(columns) and "nbrOfLoci" not in text.header:
         _require_profile(text.path, table, log2)
     # CNVkit counts from 0, as a BED does.
     table["start"] += list(map(str.lower, text.header[:5])) == ["chromosome", "start", "end", "gene", "log2"]
