@@ -161,6 +161,7 @@ def test_lookalikes_are_of_no_known_kind(write, text):
         ("Gene | Call | log2 / ERBB2 | AMP | 2.5 / RB1 | DEL | -0.3 / CDKN2A | DEL | -0.9", {"RB1": -1}),
         ("Gene | CN | Filter / ERBB2 | 12 | PASS / CDKN2A | 0 | RESCUE / MYC | 9 | FAIL", {}),
         ("Gene | Call | Origin / ERBB2 | amp | somatic / CDKN2A | del | / BRCA1 | del | Germline", {}),
+        ("Gene | Method | Result / ERBB2 | FISH | Amplified / CDKN2A | NGS | Loss / MLH1 | IHC | Loss", {}),
         ("My own list / ERBB2 | amplification / CDKN2A | loss", {}),
         ("model_name | symbol | total_copy_number / T | ERBB2 | 12 / T | CDKN2A | 0", {}),
         ("STUDY_ID | SAMPLE_ID | ERBB2 | CDKN2A | MYC / study | T | 2 | -2 | NP", {}),

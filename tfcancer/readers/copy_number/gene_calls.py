@@ -1,5 +1,6 @@
 """Copy number by gene: a row for each gene of a tumour (long), or a matrix of genes and tumours (wide)."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from tfcancer.readers.values import categorical, distinct, lenient_numbers, mapp
 STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
 # Scales are judged on this many samples.
 MOST_SAMPLES_JUDGED = 100
+STAINING = re.compile(r"ihc$|immunohisto", re.IGNORECASE)
 UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 
 
@@ -78,7 +80,10 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     owners, gene = reading.sample_column(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
     if "sample" in cells and not len(gene):
         reading.samples, reading.named_after_file = [], False
-    known = count_dropped([reading], {UNKNOWN_GENE: gene < 0} | objections(cells), len(gene))
+    # The "loss" of a protein in a stained section is no deletion of its gene.
+    stained = "method" in cells and mapped(cells["method"], lambda word: bool(STAINING.match(word)), bool)
+    against = {UNKNOWN_GENE: gene < 0, "from immunohistochemistry": stained} | objections(cells)
+    known = count_dropped([reading], against, len(gene))
 
     column = _value_column(cells)
     worded = has_words(cells[column])

@@ -39,6 +39,7 @@ VALUES = {
 # What may speak against a row.
 EVIDENCE = {
     "filter": "filter filters",
+    "method": "method test assay technique",
     "origin": "origin variant_origin somatic_germline somatic_status mutation_status",
 }
 GENE_CALLS = Layout("gene calls", SAMPLE_COLUMN | GENE | VALUES | EVIDENCE, needs=("gene|identifier", "|".join(VALUES)))
