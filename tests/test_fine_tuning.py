@@ -11,7 +11,7 @@ from tfcancer import Plan, UserError
 from tfcancer.serving.description import Calibration, ClassSummary, class_shares
 from tfcancer.training.calibration import NEVER
 from tfcancer.training.checkpoints import Checkpoint
-from tfcancer.training.inherited import with_parents_calibration, with_parents_classes
+from tfcancer.training.fine_tuning.inheritance import with_parents_calibration, with_parents_classes
 from tfcancer.training.splits import calibration_folds
 
 ONE_STEP = {"steps": 1, "learning_rate": 1e-9}
@@ -79,7 +79,7 @@ def test_too_few_validation_tumours_leave_the_parents_thresholds_and_claim_no_re
 
 
 def test_dropped_classes_count_as_unknown_also_after_more_fine_tuning(with_melanoma, unseen, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfcancer.training.replay.ROUNDS", 0)
+    monkeypatch.setattr("tfcancer.training.fine_tuning.replay.ROUNDS", 0)
     cohort, model = strangers(["LUAD"], 4, seed=3), with_melanoma
     for classes in (["LUAD", "SKCM"], []):
         plan = Plan(start_from=model, classes=classes, overrides=ONE_STEP)
@@ -95,7 +95,7 @@ def test_a_coarser_class_takes_over_the_parents_that_it_holds(parent, cohort):
     plan = Plan(start_from=parent, classes=["glioma", "LUAD"])
     parts = plan.split(cohort.samples)
     assert (parts.classes, parts.dropped) == (["LUAD", "glioma", "COADREAD"], 1)
-    assert plan.succession(parts).argmax(1).tolist() == [2, 1, 0, 3]
+    assert plan.class_mapping(parts).argmax(1).tolist() == [2, 1, 0, 3]
 
 
 def test_another_question_inherits_the_network_and_no_class(trained, tmp_path):
@@ -135,13 +135,13 @@ def test_the_preset_sets_the_training_and_the_parent_the_network(parent):
     [({"members": 2}, "architecture"), ({"boosting_rounds": 2}, "none of COADREAD, LGG")],
 )
 def test_settings_that_a_parent_cannot_take_are_refused(parent, tmp_path, change, message, monkeypatch):
-    monkeypatch.setattr("tfcancer.training.replay.ROUNDS", 0)
+    monkeypatch.setattr("tfcancer.training.fine_tuning.replay.ROUNDS", 0)
     with pytest.raises(UserError, match=message):
         tfcancer.train_model(strangers(["LUAD"], 4, seed=3), tmp_path, Plan(start_from=parent, overrides=change))
 
 
 def test_a_checkpoint_of_another_parent_of_the_same_name_is_not_resumed(trained, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfcancer.training.replay.ROUNDS", 1)
+    monkeypatch.setattr("tfcancer.training.fine_tuning.replay.ROUNDS", 1)
     parent = tfcancer.load_model(trained("deepcna-1d").export)
     cohort, save = strangers(["LUAD"], 4, seed=3), Checkpoint.save
     plan = Plan(start_from=parent, overrides={"steps": 1})

@@ -16,7 +16,7 @@ from tfcancer.models.fusion.inputs.mutations.features import MutationFeatures
 from tfcancer.serving.answers import ask
 from tfcancer.serving.export import calibrated
 from tfcancer.shards.pipeline import Source
-from tfcancer.training.transfer import Parent
+from tfcancer.training.fine_tuning.parent import Parent
 
 STORED = ROOT / "tests" / "stored" / "format1"
 RELEASE, SHIPPED = "1d54e09", "saved_models/pancancer/1"
@@ -132,8 +132,8 @@ def test_the_order_of_inputs_and_of_features_changes_no_answer(stored, varied, m
 
 @pytest.mark.parametrize("name", SHARDS)
 def test_format_1_exports_and_shards_can_be_fine_tuned_from(name, stored, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfcancer.training.replay.ROUNDS", 1)
-    monkeypatch.setattr("tfcancer.training.rehearsal.MADE_UP_PER_CLASS", 4)
+    monkeypatch.setattr("tfcancer.training.fine_tuning.replay.ROUNDS", 1)
+    monkeypatch.setattr("tfcancer.training.fine_tuning.rehearsal.SYNTHETIC_PER_CLASS", 4)
     cohort, parent = tfcancer.read_cohort(STORED / "cohort"), stored(name)
     # These shards hold other genes than this export.
     data = cohort if name == "deepcna-1d" else tfcancer.open_shards(STORED / f"{SHARDS[name]}-shards")

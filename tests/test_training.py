@@ -236,7 +236,7 @@ def studies():
 def test_cross_fitting_holds_out_whole_patients_small_studies_and_hidden_types(studies):
     parts = split(studies, "type", test_folds=[0], open_set=True)
     folds, tested = calibration_folds(parts, studies, 3, 0, open_set=True), set(studies.patient[parts.test])
-    assert np.array_equal(np.any([fold.validation for fold in folds], 0), parts.developing)
+    assert np.array_equal(np.any([fold.validation for fold in folds], 0), parts.development)
     hidden = []
     for fold in folds:
         training, validation = studies[fold.training], studies[fold.validation]
@@ -267,11 +267,11 @@ def test_a_run_resumes_between_folds_without_training_one_again(shards, tmp_path
     plan = replace(QUICK, overrides=QUICK.overrides | {"epochs": 1, "calibration_folds": 2})
     whole, fit, stages = tfcancer.train_model(shards, tmp_path, plan), run.fit, []
 
-    def fit_or_stop(family, training, validation, where, checkpoint, *others):
+    def fit_or_stop(family, training, validation, hardware, checkpoint, *others):
         stages.append(checkpoint.path.stem)
         if stages == ["fold-1", "fold-2"]:
             raise KeyboardInterrupt
-        fit(family, training, validation, where, checkpoint, *others)
+        fit(family, training, validation, hardware, checkpoint, *others)
 
     monkeypatch.setattr(run, "fit", fit_or_stop)
     with pytest.raises(KeyboardInterrupt):

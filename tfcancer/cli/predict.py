@@ -31,7 +31,7 @@ def require_one_model(model: Path | None, server: str | None) -> None:
         raise UserError("--model and --server each name a model. Give one of them.")
 
 
-def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:
+def parse_prior(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, float] | None:
     if text is None:
         return None
     try:
@@ -45,7 +45,9 @@ def weights(_: click.Context, __: click.Parameter, text: str | None) -> dict[str
 @model_or_server
 @click.option("--label", metavar="COLUMN", help="Check the types stated in this column, and flag likely mismatches.")
 @options.listed("--exclude", "A,B,...", "Types that you have ruled out.")
-@click.option("--prior", metavar="A=3,B=1,...", callback=weights, help="Your own weights; other types are ruled out.")
+@click.option(
+    "--prior", metavar="A=3,B=1,...", callback=parse_prior, help="Your own weights; other types are ruled out."
+)
 @click.option("--out", type=options.PATH, metavar="FILE", help="Write here, and not to standard output.")
 @click.option("--report", type=options.PATH, metavar="DIR", help="Write an HTML page for each tumour, and an index.")
 @click.option("--json", "as_json", is_flag=True, help="Give the report's facts as JSON, in place of the table.")

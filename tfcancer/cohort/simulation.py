@@ -59,7 +59,12 @@ ARMS = pd.DataFrame(
 
 
 def simulate(tumours_per_class: int = 40, seed: int = 0) -> Cohort:
-    """Exomes and arm-level copy number for four tumour types, with `cancer_type` and ten folds."""
+    """Exomes and arm-level copy number for four tumour types, with `cancer_type` and ten folds.
+
+    Args:
+        tumours_per_class: how many of each type.
+        seed: the same seed gives the same tumours.
+    """
     random = np.random.default_rng(seed)
     types = np.repeat(list(CARICATURES), tumours_per_class)
     names = [f"{PREFIX}{number:04}" for number in range(1, len(types) + 1)]

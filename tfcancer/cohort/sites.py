@@ -1,6 +1,6 @@
 """The sites of metastases that a model can tell apart."""
 
-# Exports store weights by place in this list, so a new site goes at its end.
+# An export keeps its own copy of this list, and takes a site that it lacks for unknown.
 BIOPSY_SITES = (
     "liver",
     "lymph node",

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+# A study with this many types or more is not small.
 BROAD_STUDY_TYPES = 8
 
 

@@ -56,7 +56,7 @@ class Candidate:
         return settings | {"model": self.plan.model, "seed": self.plan.seed, "hic": [one.name for one in self.hic]}
 
 
-# The name under which the notebooks of 0.1.0 know it.
+# Its name in release 0.1.0, whose notebooks must keep running.
 Contender = Candidate
 
 
@@ -85,17 +85,28 @@ class Comparison:
         return hashlib.sha256(b"".join(one.tobytes() for one in rows)).hexdigest()
 
     def predict_fold(self, candidate: Candidate, fold: str, work: Path) -> pd.DataFrame:
-        """`variant`, `sample` and `p_<CLASS>` for the fold's tumours."""
+        """Train a candidate on the other folds, and predict this one.
+
+        Args:
+            candidate: The model.
+            fold: A value of the column `fold`.
+            work: A folder to train in, which is removed afterwards.
+
+        Returns:
+            `variant`, `sample` and `p_<CLASS>` for the fold's tumours.
+        """
         tables = self._baseline(candidate, fold) if candidate.is_baseline else self._network(candidate, fold, work)
         table = pd.concat(tables, names=["variant", "sample"])
         return table.add_prefix("p_").reset_index()
 
     def _network(self, candidate: Candidate, fold: str, work: Path) -> dict[str, pd.DataFrame]:
         family = candidate.plan.family
-        if family.needs not in self._shards:
+        # Families that make their records with one function can share shards.
+        key = family.records.__qualname__
+        if key not in self._shards:
             folder, genes = self.scratch / str(len(self._shards)), self.genes if family.takes_maps else None
-            self._shards[family.needs] = prepare(self.cohort, candidate.plan.model, folder, genes=genes)
-        shards = self._shards[family.needs]
+            self._shards[key] = prepare(self.cohort, candidate.plan.model, folder, genes=genes)
+        shards = self._shards[key]
         if candidate.hic:
             shards = replace(shards, tables=family.reference(self.genes, candidate.hic))
         # A class that the other folds barely have cannot be learned, and its tumours count as wrong.

@@ -20,8 +20,13 @@ RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Results:
-    """`tumours` (sample, patient, truth, fold) are those of the folds that every model has finished. Each table of
-    `predictions` has their rows, and `p_<CLASS>` columns. A tumour that was not predicted has NaN, and is wrong."""
+    """Several models' predictions for the same tumours.
+
+    Attributes:
+        tumours: `sample`, `patient`, `truth` and `fold`, for the folds that every model has finished.
+        predictions: Each model's `p_<CLASS>` columns for those rows. A tumour that was not predicted has NaN, and
+            counts as wrong.
+    """
 
     tumours: pd.DataFrame
     predictions: Mapping[str, pd.DataFrame]
@@ -47,6 +52,7 @@ class Results:
         return pd.DataFrame(totals[:, :-1] / totals[:, -1:], columns=right.columns)
 
     def summary(self) -> pd.DataFrame:
+        """A row for each model: its accuracy with a 95% interval, and its other figures."""
         rows = []
         for name, scored in self.scored.items():
             figures, (_, low, high) = scored.summary(), with_interval(self.accuracies[name])
@@ -55,11 +61,13 @@ class Results:
         return pd.DataFrame(rows)
 
     def differences(self) -> pd.DataFrame:
+        """A row for each pair of models: their difference in accuracy on the same tumours, with a 95% interval."""
         pairs = combinations(self.predictions, 2)
         rows = [(one, other, *with_interval(self.accuracies[one] - self.accuracies[other])) for one, other in pairs]
         return pd.DataFrame(rows, columns=["model", "against", "difference", "low", "high"])
 
     def write(self, folder: Path) -> None:
+        """Write summary.tsv, differences.tsv and predictions.tsv into a folder."""
         long = pd.concat({name: self.tumours.join(table) for name, table in self.predictions.items()}, names=["model"])
         tables = {
             "summary": self.summary(),

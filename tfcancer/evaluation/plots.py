@@ -57,6 +57,7 @@ def roc_plot(truth: NDArray[Any], probabilities: NDArray[Any], classes: Sequence
 
 
 def calibration_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figure:
+    """How often calls were right, against their stated probability."""
     figure = Figure((4.4, 4), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "stated probability", "ylabel": "share right", "title": "Calibration"})
     bins = confidence_bins(confidence)
@@ -69,6 +70,7 @@ def calibration_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figu
 
 
 def coverage_plot(confidence: NDArray[Any], right: NDArray[np.bool_]) -> Figure:
+    """The accuracy when only the most confident tumours are called, for each share of them."""
     figure = Figure((4.4, 4), layout="constrained")
     labels = {
         "xlabel": "share called, surest first",

@@ -99,7 +99,7 @@ def evaluate(
         cohort: The tumours.
         model: A loaded model or its folder; without it, the shipped one.
         label: The column of true types, if not the one that the model learned. Its labels may be spelled in any way
-            that `classes_meant` understands.
+            that docs/labels.md lists.
         test_folds: The values of the column `fold` to score, if not all.
         keep_trained: Score patients who are named like training ones too.
 

@@ -40,21 +40,34 @@ def segment_places(cohort: Cohort, kept: Any = slice(None)) -> Batch:
 
 
 def segment_records(cohort: Cohort) -> Batch:
-    """The segments' places and values, on each tumour's `scale`: log2 ratios where it has them, and else copies."""
+    """The segments' places and values, with each tumour's `scale` and `purity`.
+
+    The values are log2 ratios where a tumour has them, and else absolute copy numbers. An unknown purity is -1.
+    """
     segments, owner = cohort.segments, cohort.segments["sample"].array.codes
     with_log2, with_copies = (np.bincount(owner, segments[name].notna(), len(cohort)) for name in ("log2", "copies"))
     uses_log2 = 2 * with_log2 >= with_copies
     value = np.where(uses_log2[owner], segments.log2, segments.copies).astype(np.float32)
     kept, scale = ~np.isnan(value), np.where(uses_log2, b"log2", b"copies").astype(object)
-    return segment_places(cohort, kept) | {"segment_value": value[kept], "scale": scale}
+    purity = cohort.samples.purity.fillna(-1).to_numpy(np.float32)
+    return segment_places(cohort, kept) | {"segment_value": value[kept], "scale": scale, "purity": purity}
 
 
 def tensor_locus(chromosome: Any, position: Any) -> tf.Tensor:
+    """`genome.chromosomes.locus` for tensors: a chromosome and a position as one number."""
     return tf.cast(chromosome, tf.int64) * STRIDE + tf.cast(position, tf.int64)
 
 
 def values_at(loci: NDArray[np.int64], segments: Batch, value: Any) -> tf.Tensor:
-    """A tumours-by-loci matrix of the segments' values, NaN where there is none."""
+    """A tumours-by-loci matrix of the segments' values, NaN where there is none.
+
+    Each segment also holds for up to REACH bases of the gaps beside it, as far as halfway to the next.
+
+    Args:
+        loci: where to look.
+        segments: what `segment_places` gives.
+        value: one for each segment.
+    """
     counts, chromosome, start, end = (segments[f"segment_{name}"] for name in ("count", "chromosome", "start", "end"))
     owner = owners(counts)
     order = tf.argsort(tensor_locus(owner * CHROMOSOME_SLOTS + chromosome, start))
@@ -90,7 +103,7 @@ def log2_profile(records: Batch, bins: NDArray[np.int64], genes: NDArray[np.int6
     The autosomes are centred on their median, which removes ploidy. X is centred on its own, which removes sex.
 
     Args:
-        records: what `segment_records` gives, and each tumour's `purity`, which is negative where unknown.
+        records: what `segment_records` gives.
         bins: sorted loci across the genome, over which the medians are taken. They are the first columns.
         genes: the loci of the further columns.
     """
@@ -117,7 +130,7 @@ def gene_copies(cohort: Cohort, loci: NDArray[np.int64]) -> NDArray[np.float32]:
     ratio = 2 ** _without_x_offset(segments)
     in_tumour = (ratio * (purity * ploidy + 2 * (1 - purity)) - 2 * (1 - purity)) / purity
     from_ratio = np.where(np.isnan(in_tumour), 2 * ratio, in_tumour)
-    # X is counted against the patient's own normal, so a man's one copy is as much as a woman's two.
+    # A man's absolute copies of X are doubled, so that normal is 2 in both sexes. Log2 ratios need no doubling.
     absolute = segments.copies.to_numpy() * (1 + (on_x & (samples.sex == "male").to_numpy()[owner]))
     copies = np.where(np.isnan(absolute), from_ratio, absolute).clip(0, MOST_COPIES)
     # Rounded as the shards store them, so that prediction sees exactly what training did.

@@ -23,6 +23,11 @@ from tfcancer.models.settings import Settings, Share
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.storage.formats import Tables
 
+# A tumour's median copy number is taken over one gene in this many, which is quicker and as good.
+MEDIAN_GENE_STEP = 16
+# A flatter profile than this is noise, and is not scaled up further.
+LEAST_SPREAD = 0.08
+
 
 class DeepCnaSettings(Settings):
     width: PositiveFloat = Setting(
@@ -56,9 +61,9 @@ class Standardise(keras.layers.Layer):
         super().__init__(dtype="float32", **kwargs)
 
     def call(self, copies: tf.Tensor) -> tf.Tensor:
-        level = tf.maximum(median(copies[:, ::16]), 1)
+        level = tf.maximum(median(copies[:, ::MEDIAN_GENE_STEP]), 1)
         change = copies / level - 1
-        return change / tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), 0.08)
+        return change / tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), LEAST_SPREAD)
 
 
 class HiCChannels(keras.layers.Layer):
@@ -89,12 +94,15 @@ class HiCChannels(keras.layers.Layer):
 
 
 class DeepCna(Family[DeepCnaSettings]):
+    """The network, in one or two dimensions. Its input `copies` is each gene's copy number, in genome order."""
+
     needs = "copy number"
     kinds = (Kind("copy number", inputs=("segments",)),)
     takes_maps = True
     client_tables = ("gene_loci",)
 
-    # The paper's Tables 1 and 2.
+    # From the paper's Tables 1 and 2: the shape that genes are laid out in, the pooling size, each convolution's
+    # channels, and the dense layers' units.
     image: ClassVar[tuple[int, ...]]
     pool: ClassVar[int]
     channels: ClassVar[tuple[int, ...]]
@@ -128,7 +136,7 @@ class DeepCna(Family[DeepCnaSettings]):
         copies = batch["copies"]
         if random is None or not self.settings.swapped_share:
             return {"copies": copies}
-        count, level = tf.shape(copies)[0], tf.maximum(median(copies[:, ::16]), 1)
+        count, level = tf.shape(copies)[0], tf.maximum(median(copies[:, ::MEDIAN_GENE_STEP]), 1)
         mate = random.mates(batch["label"])
         swapped = random.chance(2 * self.settings.swapped_share * random.uniform(count, 1), count, Y + 1)
         theirs = tf.gather(copies, mate) * (level / tf.gather(level, mate))

@@ -25,6 +25,7 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 PER_CLASS = "per_class"
 # Starts the name of a table that only training reads, and that is not exported.
 TRAINING_ONLY = "training_"
+# How many tumours are read at once in a pass that only counts, as for a vocabulary.
 SURVEY_BATCH = 1024
 
 
@@ -74,6 +75,7 @@ class Family(ABC, Generic[OwnSettings]):
     """The class says what a record holds. An instance is one network, with its input layers.
 
     A batch flows: `records` -> `encoder` -> `feed` -> `network` -> `read`. All but the first are inside the export.
+    What `feed` returns is called `fed`. The network's outcomes are the classes, and for an open-set family OTHER.
 
     Args:
         settings: a preset, with the user's changes.
@@ -92,13 +94,14 @@ class Family(ABC, Generic[OwnSettings]):
     # The tables that `records` and the report read, which a client of TF Serving is therefore sent.
     client_tables: ClassVar[tuple[str, ...]] = ()
     # Whether the family is meant for other laboratories' tumours. It then also trains on OTHER tumours and coarse
-    # labels, and is calibrated on augmented copies of the validation tumours.
+    # labels, and is calibrated on augmented validation tumours.
     open_set: ClassVar[bool] = False
     # How many tumours to pass through `feed` at once, where one training batch would be wastefully few.
     prediction_batch: ClassVar[int | None] = None
 
     network: keras.Model
     encoder: Encoder | None = None
+    # Each tumour's length in a batch, for a family that pads its batches.
     length: Callable[[Batch], tf.Tensor] | None = None
 
     def __init__(self, settings: OwnSettings, tables: Tables, classes: Sequence[str]) -> None:
@@ -151,11 +154,11 @@ class Family(ABC, Generic[OwnSettings]):
 
     @classmethod
     def known_drivers(cls, tables: Tables) -> pd.DataFrame | None:
-        """The alterations that a model with these tables watches for, as `training.replay.Events` takes them."""
+        """The drivers that a model with these tables knows, for fine-tuning's `TumourGenerator`."""
         return None
 
     def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
-        """Further tables, once the network is trained. `copy` gives one fed pass over the training tumours."""
+        """Further tables, once the network is trained. `copy` feeds the training tumours once, augmented."""
         return {}
 
     def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:

@@ -4,13 +4,18 @@ from typing import Any, Literal
 
 from tfcancer.backend import tf
 
-# Why tumours are being augmented. Calibration takes "plain" copies, in which inputs are only hidden or given in
-# another form, and "shifted" ones, which differ as other laboratories' data would.
+# Why tumours are being augmented. Calibration has two purposes. "plain" only hides inputs or gives them in another
+# form. "shifted" simulates a distribution shift: the tumours differ as other laboratories' data would.
 Purpose = Literal["training", "plain", "shifted"]
 
 
 class RandomGenerator:
-    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled."""
+    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled.
+
+    Args:
+        seed: two int64s.
+        purpose: tells each input how far to augment.
+    """
 
     def __init__(self, seed: tf.Tensor, purpose: Purpose) -> None:
         self.seed, self._draws, self.purpose = seed, 0, purpose
@@ -29,6 +34,7 @@ class RandomGenerator:
         return tf.raw_ops.StatelessRandomNormal(shape=shape, seed=self._next())
 
     def chance(self, probability: Any, *shape: Any) -> tf.Tensor:
+        """A mask of this shape, in which each place is true with this probability."""
         return self.uniform(*shape) < probability
 
     def mates(self, labels: tf.Tensor, eligible: Any = True) -> tf.Tensor:

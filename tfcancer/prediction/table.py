@@ -76,7 +76,7 @@ def predict(
 
 
 def predictions_of(cohort: Cohort, model: Model, label: str | None, prior: Prior) -> Predictions:
-    """`predict`, keeping the model's answer for those who go on to explain it."""
+    """Like `predict`, but also returns the model's outputs, so that a report need not ask again."""
     description, family = model.description, family_named(model.description.family)
     factors, usable = prior.factors(description), family.usable(cohort, description.inputs)
     has_data = usable | (cohort.counts() > 0)

@@ -31,7 +31,7 @@ ENDINGS = """gz bgz vcf maf tsv csv txt bedpe somatic raw (un)?filtered pass ann
     fusion_predictions abridged coding_effect starfusion linx
     bam m?pileup xlsx extended hisens genemetrics gene_level_copy_number(\\.v\\d+)?"""
 FILE_ENDINGS = re.compile(rf"((^|[._-])({'|'.join(ENDINGS.split())}))+$", re.IGNORECASE)
-# The objection to a blank row, a comment or a repeated header, which is not counted.
+# The reason to drop a blank row, a comment or a repeated header, which is not counted.
 NOT_DATA = ""
 NO_CHROMOSOME, OTHER_CHROMOSOME = "no chromosome", "not on chromosomes 1 to 22, X or Y"
 
@@ -83,9 +83,9 @@ class Reading:
     def placed_columns(self, text: TextTable, columns: dict[str, int], place: str = "chromosome") -> dict[str, Any]:
         """The table's columns, for rows on chromosomes 1 to 22, X and Y, with `sample` and `chromosome` converted."""
         cells = text.read(columns)
-        chromosome, objections = placed_rows(text, cells, columns, place)
-        require_placed(text.path, cells[place], chromosome, objections)
-        if not (kept := count_dropped([self], objections, len(chromosome))).all():
+        chromosome, drop_reasons = placed_rows(text, cells, columns, place)
+        require_placed(text.path, cells[place], chromosome, drop_reasons)
+        if not (kept := count_dropped([self], drop_reasons, len(chromosome))).all():
             cells = {name: column.filter(kept) for name, column in cells.items()}
         samples = self.sample_column(cells.get("sample"), int(kept.sum()))
         return cells | {"chromosome": chromosome[kept], "sample": samples}
@@ -108,21 +108,21 @@ def is_placeholder(name: str) -> bool:
 
 
 def count_dropped(
-    readings: Sequence[Reading], objections: Mapping[str, Any], rows: int, owner: NDArray[Any] | None = None
+    readings: Sequence[Reading], drop_reasons: Mapping[str, Any], rows: int, owner: NDArray[Any] | None = None
 ) -> NDArray[np.bool_]:
-    """Count each row under the first objection that holds for it.
+    """Count each row under the first reason to drop it that holds for it.
 
     Args:
         readings: those whose rows these are.
-        objections: for each reason, a flag for each row, or one for all.
+        drop_reasons: for each reason, a flag for each row, or one for all.
         rows: how many there are.
         owner: each row's place in `readings`, if there are several.
 
     Returns:
-        Which rows have no objection.
+        Which rows are kept.
     """
     kept = np.ones(rows, bool)
-    for reason, holds in objections.items():
+    for reason, holds in drop_reasons.items():
         if np.any(holds) and (dropped := kept & holds).any():
             kept &= ~dropped
             counts = np.bincount(owner[dropped]) if owner is not None else np.array([dropped.sum()])
@@ -134,7 +134,7 @@ def count_dropped(
 def placed_rows(
     text: TextTable, cells: Mapping[str, Any], columns: Mapping[str, int], place: str = "chromosome"
 ) -> tuple[NDArray[np.int8], dict[str, Any]]:
-    """Each row's chromosome, or 0; and the objections to the rows that have none.
+    """Each row's chromosome, or 0; and the reasons to drop the rows that have none.
 
     Args:
         text: the table.
@@ -165,10 +165,10 @@ def placed_rows(
     return np.maximum(chromosome, 0), {NOT_DATA: not_data, NO_CHROMOSOME: blank, OTHER_CHROMOSOME: chromosome == 0}
 
 
-def require_placed(path: Path, names: Any, chromosome: NDArray[np.int8], objections: Mapping[str, Any]) -> None:
+def require_placed(path: Path, names: Any, chromosome: NDArray[np.int8], drop_reasons: Mapping[str, Any]) -> None:
     """Refuse a file that has rows, but none on a main chromosome. The last two arguments are from `placed_rows`."""
-    if objections and not chromosome.any() and not objections[NOT_DATA].all():
-        example = names[int(np.argmin(objections[NOT_DATA]))].as_py()
+    if drop_reasons and not chromosome.any() and not drop_reasons[NOT_DATA].all():
+        example = names[int(np.argmin(drop_reasons[NOT_DATA]))].as_py()
         raise UserError(f"{path} has no row on chromosomes 1 to 22, X or Y (one is {example!r}). Check it.")
 
 

@@ -1,1 +1,1 @@
-"""Why the model called each tumour as it did: the facts, and the pages that show them."""
+"""Why the model called each tumour as it did: the findings, and the pages that show them."""

@@ -18,6 +18,7 @@ from tfcancer.serving.description import Description
 
 # Weighing an event costs a prediction. A cohort's tumours share this many, and each gets a number within the range.
 PREDICTIONS_TO_SHARE, WEIGHED_RANGE = 10_000, (6, 60)
+# How many of the likeliest types get evidence, and how many events are listed for and against each.
 TYPES_EXPLAINED, MOST_FOR, MOST_AGAINST = 2, 6, 3
 # An event is shown once it moves a type's log-odds by this much.
 LEAST_WEIGHT = 0.15
@@ -26,7 +27,7 @@ EPSILON = 1e-6
 
 
 def events_of(cohort: Cohort, description: Description) -> list[dict[str, list[Event]]]:
-    """Each tumour's events by name, input by input. Where two inputs show the same one, the higher priority leads."""
+    """Each tumour's events by name, input by input. If two inputs show the same one, the higher priority is first."""
     named: list[dict[str, list[Event]]] = [{} for _ in range(len(cohort))]
     for one in INPUTS:
         for event in sorted(one.events(cohort, description.client_tables), key=lambda event: -event.priority):

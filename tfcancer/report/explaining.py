@@ -26,8 +26,10 @@ from tfcancer.serving.answers import Model, ask, in_batches, load_model
 from tfcancer.serving.description import Calibration
 
 TUMOURS_AT_ONCE = 1024
+# How many are listed: types for each input alone, types of similar tumours, and density templates.
 TYPES_FOR_AN_INPUT, MOST_SIMILAR, TEMPLATES_SHOWN = 3, 10, 3
-BY_GRAVITY = list(dict.fromkeys([*HEADLINES, *WARNINGS]))
+# The warnings in the order in which they head a report.
+BY_SEVERITY = list(dict.fromkeys([*HEADLINES, *WARNINGS]))
 
 
 def explain(
@@ -59,7 +61,14 @@ def explain(
 
 
 def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predictions) -> list[Findings]:
-    """`explain`, for those who have what `predictions_of` returned for the same arguments."""
+    """Like `explain`, but from predictions that are already made.
+
+    Args:
+        cohort: the tumours.
+        model: the model that predicted them.
+        prior: the user's.
+        predictions: what `predictions_of` returned for these arguments.
+    """
     description, verdicts = model.description, list(_Verdicts(cohort, model, prior, predictions))
     notes = defaultdict(list)
     for sample, note in cohort.notes:
@@ -119,9 +128,9 @@ class _Verdicts:
                 yield row | {"level": level, "headline": text, "types": [], "warnings": []}, assay
                 continue
             kind = self._description.calibration[self._predictions.answer["kind"][place]]
-            warnings = [reason for reason in BY_GRAVITY if self._predictions.reasons[reason][place]]
+            warnings = [reason for reason in BY_SEVERITY if self._predictions.reasons[reason][place]]
             row |= self._call(row, probabilities, kind, warnings) | self._outputs(place, kind, warnings)
-            # A genome shows by its calls alone. False calls would inflate any rate.
+            # A genome is recognised even if it is not named. A contaminated tumour gets no mutation rate.
             assay = assay or ("genome" if kind.assay == "genome" else "")
             yield row, "" if Reason.CONTAMINATED in warnings else assay
 

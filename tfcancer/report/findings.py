@@ -34,6 +34,8 @@ class Evidence(BaseModel):
 
 
 class Candidate(BaseModel):
+    """A type that the tumour may be of, with the events that count for and against it."""
+
     code: str
     name: str
     probability: float

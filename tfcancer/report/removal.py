@@ -1,4 +1,4 @@
-"""What the model says of a tumour when some of its events are taken away."""
+"""Ablation: what the model says of a tumour when some of its events are taken away."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,26 +16,32 @@ from tfcancer.serving.answers import Model, ask, in_batches
 
 # A tumour's row, and the events to take from it.
 Removal = tuple[int, Sequence[Event]]
-MOST_COPIES = 1024
+TUMOURS_AT_ONCE = 1024
 
 
 def probabilities_without(cohort: Cohort, removals: Sequence[Removal], model: Model) -> NDArray[Any]:
-    """The classes' probabilities, with a row for each removal. There must be one at least."""
+    """The classes' probabilities, with a row for each removal.
+
+    Args:
+        cohort: the tumours.
+        removals: one at least. A tumour may have several, and each is tried by itself.
+        model: the model to ask.
+    """
     tumours, answers = np.array([tumour for tumour, _ in removals]), []
-    for batch in in_batches(cohort.counts()[tumours], MOST_COPIES):
-        # Events of one class go in one step, in which each copy loses one at most.
+    for batch in in_batches(cohort.counts()[tumours], TUMOURS_AT_ONCE):
+        # Events of one Python class are removed in one step, in which each duplicate loses one at most.
         steps: dict[tuple[type[Event], int], list[tuple[int, Any]]] = defaultdict(list)
-        for copy, (_, events) in enumerate(removals[batch]):
+        for duplicate, (_, events) in enumerate(removals[batch]):
             for turn, event in enumerate(events):
-                steps[type(event), turn].append((copy, event))
-        copies = _copies(cohort, tumours[batch])
+                steps[type(event), turn].append((duplicate, event))
+        duplicates = _duplicated(cohort, tumours[batch])
         for (kind, _), step in steps.items():
-            copies = kind.take_away(copies, step)
-        answers.append(ask(model, copies)["probabilities"])
+            duplicates = kind.take_away(duplicates, step)
+        answers.append(ask(model, duplicates)["probabilities"])
     return np.concatenate(answers)
 
 
-def _copies(cohort: Cohort, tumours: NDArray[Any]) -> Cohort:
+def _duplicated(cohort: Cohort, tumours: NDArray[Any]) -> Cohort:
     """A cohort of these tumours, which may repeat. Each table's index holds the numbers of the original rows."""
     names = pd.Index([str(number) for number in range(len(tumours))])
     samples, as_names = cohort.samples.iloc[tumours].reset_index(drop=True), pd.CategoricalDtype(names)

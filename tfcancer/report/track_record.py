@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tfcancer.report.findings import FurtherInput, TrackRecord
 from tfcancer.serving.description import CONFIDENCE_EDGES, Calibration
 
+# Fewer held-out calls than this in a band of probability give no track record.
 FEWEST_CALLS = 20
 # Two kinds are compared only with this many tumours of each, and the richer must be right this much more often.
 FEWEST_TO_COMPARE, LEAST_GAIN = 100, 0.03

@@ -12,7 +12,7 @@ from tfcancer.report.findings import Candidate, Level, RuledOut
 from tfcancer.serving.description import ClassSummary
 
 TYPES_SHOWN, TYPES_IN_A_HEADLINE = 5, 3
-# A family is named when two of its types each have this much probability.
+# The top type's group is named, as the JSON's `family`, when two of its types each have this much probability.
 FAMILY_SHARE = 0.1
 # The least likely groups are all but ruled out as long as they have no more than this together.
 RULED_OUT_SHARE = 0.02
@@ -35,7 +35,7 @@ def headline(row: dict[str, Any], types: Sequence[Candidate], warnings: Sequence
     Args:
         row: of the predictions table.
         types: the likeliest, the whole shortlist among them.
-        warnings: those that go with the call, the gravest first.
+        warnings: those that go with the call, the most severe first.
     """
     if not types:
         return "none", "No call"

@@ -29,7 +29,7 @@ def page_names(samples: Sequence[str]) -> list[str]:
 
 
 def as_json(findings: Sequence[Findings]) -> str:
-    """The reports' facts, as `predict --json` prints them."""
+    """The findings, as `predict --json` prints them."""
     text = TypeAdapter(list[Findings]).dump_json(list(findings), indent=1).decode()
     # Standard output may not take other characters. The standard library's indenting writer is ten times as slow.
     return (text if text.isascii() else re.sub(r"[^\0-\x7f]+", lambda found: json.dumps(found[0])[1:-1], text)) + "\n"

@@ -1,1 +1,1 @@
-"""Exported models: writing them, loading them, and turning their answers into calls."""
+"""Exported models: writing them, and asking them in this process or through TF Serving."""

@@ -16,6 +16,8 @@ MOST_ROWS = 400_000
 
 
 class Model(Protocol):
+    """A `SavedModel` or a `ServedModel`. `answer` takes a batch of records, and gives the export's outputs."""
+
     name: str
     description: Description
 
@@ -23,7 +25,13 @@ class Model(Protocol):
 
 
 def load_model(model: Model | str | Path | None = None, server: str | None = None, timeout: float = 120) -> Model:
-    """A model from its folder or from TF Serving; without either, the shipped one."""
+    """Load a model once, to ask it often. Without arguments, the shipped one.
+
+    Args:
+        model: an export or the folder of its versions. A model that is already loaded is returned as it is.
+        server: the URL of a model in TF Serving, in place of `model`.
+        timeout: the seconds to wait for each of the server's answers.
+    """
     if server:
         from tfcancer.serving.client import ServedModel
 
@@ -36,7 +44,15 @@ def load_model(model: Model | str | Path | None = None, server: str | None = Non
 
 
 def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
-    """The export's outputs, with a row for each tumour of a cohort that is not empty."""
+    """Run a model on a cohort, in batches.
+
+    Args:
+        model: what `load_model` returned.
+        cohort: one tumour at least.
+
+    Returns:
+        The export's outputs by name, each with a row for each tumour.
+    """
     description = model.description
     family = family_named(description.family)
     tables = {name: np.array(values) for name, values in description.client_tables.items()}
@@ -50,7 +66,12 @@ def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
 
 
 def in_batches(sizes: NDArray[np.int64], most_tumours: int) -> Iterator[slice]:
-    """Runs of tumours, given how many rows of data each has."""
+    """Cut a list of tumours into batches of at most MOST_ROWS rows of data.
+
+    Args:
+        sizes: how many rows each tumour has.
+        most_tumours: in a batch.
+    """
     totals, first = np.append(0, np.cumsum(sizes)), 0
     while first < len(sizes):
         fitting = int(np.searchsorted(totals, totals[first] + MOST_ROWS, side="right")) - 1 - first

@@ -16,6 +16,7 @@ from tfcancer.storage.migrations import upgraded_description
 # TF Serving ignores this folder of a SavedModel.
 DESCRIPTION, TABLES = (Path("assets.extra", name) for name in ("tfcancer.json", "tables.npz"))
 DEFAULT_SIGNATURE, FULL_SIGNATURE = "serving_default", "all_inputs"
+# The bands of probability in which held-out calls are counted, for the report's track record.
 CONFIDENCE_EDGES = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 1.001)
 
 PACKAGE = Path(__file__).parent.parent
@@ -26,6 +27,7 @@ class Calibration(BaseModel):
 
     Attributes:
         kind: its name in the predictions table.
+        temperature: the logits are divided by it.
         threshold: a confident type needs its probability times the familiarity to reach this. Above 1 none does.
         group_threshold: the same for a group.
         shortlist_threshold: a type is on the shortlist from this probability on.
@@ -49,7 +51,10 @@ class Calibration(BaseModel):
 
 
 class Guard(BaseModel):
-    """Gives the log-odds that a tumour is of a known type, from the network's own and its top log-probability."""
+    """The check for unknown types: a logistic regression for the log-odds that a tumour is of one of the classes.
+
+    It weighs the network's own log-odds of that, and the log-probability of its top class.
+    """
 
     known_weight: float = 1
     probability_weight: float = 0
@@ -85,14 +90,19 @@ class ClassSummary(BaseModel):
 
 
 class Description(Header):
-    """An export's account of itself.
+    """What an export says about itself, in tfcancer.json and through its `describe` signature.
 
     Attributes:
         label: the column that it learned.
+        classes: in the order of its probabilities.
         inputs: the named inputs that it reads. A client sends only these.
         signature: the signature that takes all of them.
         weights: the names of the network's weights, in their stored order.
+        simulated: whether it was trained on simulated tumours.
+        calibration: one for each kind of input. The output `kind` indexes it.
+        guard: gives the familiarity.
         least_agreement: inputs that agree less than this may be from two tumours.
+        client_tables: the tables that a client needs to make records and reports.
     """
 
     label: str

@@ -14,8 +14,15 @@ from tfcancer.storage.formats import pack_tables
 
 
 def calibrated(raw: Batch, description: Description) -> Batch:
-    """What a family read off its network, with logits as probabilities at the temperature of each tumour's kind of
-    input, and with that kind's `threshold` and the tumour's `familiarity`."""
+    """Turn a network's logits into probabilities, at the temperature of each tumour's kind of input.
+
+    Args:
+        raw: what `Family.read` returned.
+        description: has the temperatures and thresholds.
+
+    Returns:
+        The export's outputs, with each tumour's `threshold` and `familiarity`.
+    """
     kinds, guard = description.calibration, description.guard
     temperature = tf.gather(np.array([kind.temperature for kind in kinds], np.float32), raw["kind"])
     outputs = {"threshold": tf.gather(np.array([kind.threshold for kind in kinds], np.float32), raw["kind"])}
@@ -34,7 +41,13 @@ def calibrated(raw: Batch, description: Description) -> Batch:
 
 
 def export(family: Family[Any], description: Description, folder: Path) -> None:
-    """Write the SavedModel, with its description, its tables and its warm-up request."""
+    """Write the SavedModel, with its description, its tables and its warm-up request.
+
+    Args:
+        family: the trained network, with its tables.
+        description: its classes and calibration, which become part of the graph.
+        folder: where to write it.
+    """
     schema = family.schema(family.tables)
 
     @tf.function(input_signature=[signature(schema)], autograph=False)

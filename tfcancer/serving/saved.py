@@ -14,6 +14,12 @@ from tfcancer.storage.formats import Tables, unpack_tables
 
 
 class SavedModel:
+    """An export in this process. Its graph is loaded when it is first asked.
+
+    Args:
+        folder: an export, or the folder of its versions. Without one, the shipped model.
+    """
+
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = find_export(folder)
         self.description = read_description(self.folder)

@@ -19,7 +19,15 @@ BUCKET_WINDOW = 16
 
 @dataclass(frozen=True)
 class Source:
-    """Shards, the rows of their sample table to stream, and each row's label."""
+    """Some tumours of some shards, to be streamed.
+
+    Attributes:
+        files: the shards.
+        schema: the fields to parse.
+        wanted: a mask over the sample table: the rows to stream.
+        labels: each row's label.
+        length: gives each tumour's length, for a family whose batches are padded.
+    """
 
     files: Sequence[str]
     schema: Schema
@@ -62,7 +70,7 @@ def _shuffled(values: tf.Tensor, seed: Any) -> tf.Tensor:
     return tf.random.experimental.stateless_shuffle(values, tf.stack([tf.cast(seed, tf.int64), 0]))
 
 
-def deal(batch: Batch, replicas: int) -> tf.data.Dataset:
+def split_between_replicas(batch: Batch, replicas: int) -> tf.data.Dataset:
     """Split a batch with a row for each tumour evenly between replicas.
 
     A replica with no rows would turn batch normalisation's statistics to NaN, so a short batch is filled up with

@@ -14,7 +14,12 @@ from tfcancer.backend import tf
 
 Batch = dict[str, Any]
 
-LISTS = {"string": ("bytes_list", tf.string), "int32": ("int64_list", tf.int64), "float32": ("float_list", tf.float32)}
+# How a `tf.Example` stores each type.
+FEATURE_LISTS = {
+    "string": ("bytes_list", tf.string),
+    "int32": ("int64_list", tf.int64),
+    "float32": ("float_list", tf.float32),
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ def groups(schema: Schema) -> list[str]:
 
 
 def signature(schema: Schema) -> dict[str, tf.TensorSpec]:
+    """The tensors of a batch with this schema, each group's count among them."""
     fields = {**schema, **{f"{group}_count": Field("int32") for group in groups(schema)}}
     return {name: tf.TensorSpec((None, *field.shape), field.dtype, name) for name, field in fields.items()}
 
@@ -71,7 +77,7 @@ def serialize(batch: Batch, schema: Schema) -> Iterator[bytes]:
             if field.packed:
                 feature.bytes_list.value.append(value.tobytes())
             else:
-                getattr(feature, LISTS[field.dtype][0]).value.extend(value.ravel().tolist())
+                getattr(feature, FEATURE_LISTS[field.dtype][0]).value.extend(value.ravel().tolist())
         yield example.SerializeToString(deterministic=True)
 
 
@@ -81,7 +87,7 @@ def parse(records: tf.Tensor, schema: Schema) -> Batch:
     def layout(field: Field) -> Any:
         if field.packed:
             return tf.io.FixedLenFeature((), tf.string)
-        dtype = LISTS[field.dtype][1]
+        dtype = FEATURE_LISTS[field.dtype][1]
         if field.group:
             return tf.io.RaggedFeature(dtype)
         return tf.io.FixedLenFeature(field.shape, dtype, tf.zeros(field.shape, dtype) if field.optional else None)

@@ -41,6 +41,15 @@ class Manifest(Header):
 
 @dataclass(frozen=True)
 class Shards:
+    """A prepared cohort.
+
+    Attributes:
+        files: the paths of its TFRecord files.
+        manifest: its family, fields and checksums.
+        samples: the sample table, which each record's `row` indexes.
+        tables: what `Family.reference` fixed, such as DeepCNA's genes.
+    """
+
     files: list[str]
     manifest: Manifest
     samples: pd.DataFrame
@@ -68,6 +77,18 @@ def write_shards(
     settings: dict[str, list[str]],
     overwrite: bool = False,
 ) -> Shards:
+    """Write a folder of shards. It appears only when it is whole.
+
+    Args:
+        out: a path, or an address in object storage.
+        batches: the records of each shard, with their `row`.
+        schema: their fields.
+        samples: the sample table.
+        tables: what `Family.reference` fixed.
+        family: its name.
+        settings: what the records were prepared with.
+        overwrite: whether to replace earlier shards.
+    """
     with _staged_anywhere(out, overwrite) as folder:
         folder.mkdir()
         files = write_records(folder, batches, schema)
@@ -95,7 +116,11 @@ def write_shards(
 
 
 def open_shards(folder: str | Path) -> Shards:
-    """Open what `prepare` wrote, after checking every file against the manifest."""
+    """Open what `prepare` wrote, after checking every file against the manifest.
+
+    Args:
+        folder: a path, or an address in object storage.
+    """
     folder = str(folder)
     _register_scheme(folder)
     with storage_errors(folder):
@@ -115,6 +140,7 @@ def open_shards(folder: str | Path) -> Shards:
 
 @contextmanager
 def storage_errors(path: object) -> Iterator[None]:
+    """Turn TensorFlow's file errors into a UserError that names `path`."""
     try:
         yield
     except tf.errors.OpError as error:

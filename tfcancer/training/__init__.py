@@ -1,1 +1,1 @@
-"""From shards to an exported model. Knows no model family by name."""
+"""From shards to an exported model."""

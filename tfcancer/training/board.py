@@ -13,7 +13,7 @@ from tfcancer.storage.tsv import write_tsv
 
 
 class Board:
-    """Without a folder, as on every worker but the chief, nothing is written."""
+    """Writes TensorBoard's logs to a folder. Without one, as on every worker but the chief, it writes nothing."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder

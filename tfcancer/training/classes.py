@@ -12,6 +12,7 @@ from tfcancer.cohort.taxonomy import OTHER, tumour_types
 from tfcancer.readers.clinical.labels import classes_meant_by, labels_of
 from tfcancer.readers.columns import simplified
 
+# A class needs patients to train on and one to validate on.
 FEWEST_PATIENTS = 3
 # In place of a list of classes, this word asks for the packaged types that the cohort has.
 PACKAGED = "packaged"
@@ -22,6 +23,7 @@ FINER_COLUMNS = ("oncotree_code", "oncotree", "cancer_type_detailed")
 NO_DIAGNOSIS = r"(?i).*unknown.*|cup(nos)?|n/?a|not (available|reported)"
 MOST_LISTED = 12
 
+# The classes that a label allows. Empty for a type outside them all, and None for a label that says nothing.
 Allowed = tuple[str, ...] | None
 
 
@@ -59,28 +61,31 @@ def read_labels(
     """
     stated, only_packaged = labels_of(samples, label), list(classes) == [PACKAGED]
     if named := [] if only_packaged else sorted(set(classes) - {"", OTHER}):
-        dropped = [name for name, meant in successors(inherited, named).items() if not meant]
+        dropped = [name for name, meant in corresponding_classes(inherited, named).items() if not meant]
         allowed = _translated(samples, stated, [*named, *dropped])
-        foreign = np.ones(len(samples), bool)
+        to_translate = np.ones(len(samples), bool)
     else:
         dropped = []
-        foreign = np.ones(len(samples), bool) if inherited or only_packaged else _foreign_to_the_rest(samples, stated)
-        allowed = _onto_types(samples, stated, foreign, inherited, only_packaged)
+        to_translate = (
+            np.ones(len(samples), bool) if inherited or only_packaged else _needs_translation(samples, stated)
+        )
+        allowed = _onto_types(samples, stated, to_translate, inherited, only_packaged)
         allowed = _without_rare_types(allowed, samples.patient, stated, inherited, available, only_packaged)
         found = {one[0] for one, used in zip(allowed, available, strict=True) if used and one and len(one) == 1}
         named = sorted({*inherited, *found} - {OTHER})
         allowed = [_among(one, named) for one in allowed]
-    notes = _notes(stated[foreign], [one for one, wanted in zip(allowed, foreign, strict=True) if wanted])
+    notes = _notes(stated[to_translate], [one for one, wanted in zip(allowed, to_translate, strict=True) if wanted])
 
     if label == TYPE_LABEL and "group" in samples:
-        # A tumour of a group with one class is not thereby of that class, or it would have been given it.
+        # An unlabelled tumour may be of any class of its group. A group of one class does not prove that class,
+        # because the study would then have given it.
         of_group = classes_meant_by(samples.group, [*named, *dropped])
         coarse = [of_group[group] if len(of_group[group] or ()) > 1 else None for group in samples.group]
         allowed = [own if name or own else group for name, own, group in zip(stated, allowed, coarse, strict=True)]
     return Labels(named, dropped, allowed, notes)
 
 
-def successors(inherited: Sequence[str], classes: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def corresponding_classes(inherited: Sequence[str], classes: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """For each of a parent's classes: itself, or else the new classes that hold it or divide it, if any."""
     meant = classes_meant_by(pd.Series(inherited, dtype=str), [name for name in classes if name not in inherited])
     return {name: (name,) if name in classes else meant[name] or () for name in inherited}
@@ -92,7 +97,7 @@ def names_types(samples: pd.DataFrame, label: str, classes: Sequence[str]) -> bo
     return any(one is not None for one in classes_meant_by(stated[stated != OTHER], classes).values())
 
 
-def _foreign_to_the_rest(samples: pd.DataFrame, stated: pd.Series) -> NDArray[np.bool_]:
+def _needs_translation(samples: pd.DataFrame, stated: pd.Series) -> NDArray[np.bool_]:
     """The rows of studies with labels of their own, if another study has only the packaged types' codes."""
     is_packaged = stated.groupby(samples.study).transform(_is_packaged).astype(bool)
     return np.asarray(~is_packaged & is_packaged.any())
@@ -110,7 +115,7 @@ def _translated(samples: pd.DataFrame, stated: pd.Series, names: Sequence[str]) 
         own = stated.iloc[rows]
         meant = classes_meant_by(own, names) | {name: (name,) for name in [*names, OTHER]}
         found = [meant[name] for name in own]
-        # Whoever labelled a study with the packaged codes has made what use they wished of its other columns.
+        # Packaged codes were chosen on purpose, so no other column refines them.
         if stated.name == TYPE_LABEL and not _is_packaged(own):
             for column in finer:
                 details = samples[column].iloc[rows].fillna("")
@@ -129,16 +134,20 @@ def _narrower(coarse: Allowed, fine: Allowed) -> Allowed:
 
 
 def _onto_types(
-    samples: pd.DataFrame, stated: pd.Series, foreign: NDArray[np.bool_], inherited: Sequence[str], only_packaged: bool
+    samples: pd.DataFrame,
+    stated: pd.Series,
+    to_translate: NDArray[np.bool_],
+    inherited: Sequence[str],
+    only_packaged: bool,
 ) -> list[Allowed]:
-    """The `foreign` rows' labels as a parent's classes or the packaged types. Any other label stands for itself."""
-    if not foreign.any():
+    """The labels `to_translate`, as a parent's classes or the packaged types. Any other label stands for itself."""
+    if not to_translate.any():
         return [(name,) if name else None for name in stated]
-    further = [name for name, meant in successors(list(tumour_types()), inherited).items() if not meant]
+    further = [name for name, meant in corresponding_classes(list(tumour_types()), inherited).items() if not meant]
     allowed = _translated(samples, stated, [*inherited, *further])
     is_type, says_nothing = classes_meant_by(stated, [*inherited, *further]), stated.str.fullmatch(NO_DIAGNOSIS)
     for row, name in enumerate(stated):
-        if not foreign[row]:
+        if not to_translate[row]:
             allowed[row] = (name,) if name else None
         elif allowed[row] == ():
             # Only the finer column may have put the tumour outside the types, and then its label is not its class.
@@ -170,7 +179,7 @@ def _without_rare_types(
 
 
 def _among(allowed: Allowed, names: list[str]) -> Allowed:
-    """A label without the types that are no class. A coarse one that is left with one class does not prove it."""
+    """A label's types that are among the classes. A coarse label that keeps only one proves nothing, and is None."""
     kept = tuple(name for name in [*names, OTHER] if name in (allowed or ()))
     return kept if len(kept) > 1 or kept == allowed else None
 

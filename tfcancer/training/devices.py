@@ -13,6 +13,8 @@ from tfcancer.errors import UserError
 
 @dataclass(frozen=True)
 class Devices:
+    """How a run is distributed. `worker` is this process's number among the `workers`, and 0 is the chief."""
+
     strategy: tf.distribute.Strategy
     worker: int = 0
     workers: int = 1

@@ -18,7 +18,8 @@ from tfcancer.training.board import Board
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.devices import Devices
 from tfcancer.training.optimizers import optimizer_for
-from tfcancer.training.streams import Scorer, training_stream
+from tfcancer.training.scoring import Scorer
+from tfcancer.training.streams import training_stream
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +28,23 @@ def fit(
     family: Family[Any],
     training: Source,
     validation: Source | None,
-    where: Devices,
+    hardware: Devices,
     checkpoint: Checkpoint,
     board: Board,
     seed: int,
 ) -> None:
-    """Train the family's network, which was built in the strategy's scope, from the checkpoint if there is one."""
-    settings, strategy = family.settings, where.strategy
+    """Train the family's network, from the checkpoint if there is one.
+
+    Args:
+        family: was built in the scope of the devices' strategy.
+        training: the encoded tumours to train on.
+        validation: those to score after each epoch, if any.
+        hardware: the devices, and this worker's place among them.
+        checkpoint: is replaced after each epoch.
+        board: takes each epoch's figures.
+        seed: sets the order of the tumours and their augmentation.
+    """
+    settings, strategy = family.settings, hardware.strategy
     tumours = int(training.wanted.sum())
     steps_per_epoch = ceil(tumours / settings.batch_size)
     steps = settings.steps or settings.epochs * steps_per_epoch
@@ -52,10 +63,10 @@ def fit(
     if done == epochs:
         return
 
-    stream = training_stream(family, training, where, done, seed)
+    stream = training_stream(family, training, hardware, done, seed)
     batches = iter(strategy.distribute_datasets_from_function(lambda _: stream))
     step, scorer = _step_function(family, optimizer, strategy, batches), Scorer(family)
-    watched = scorer.batches(validation) if validation else None
+    monitored = scorer.batches(validation) if validation else None
     for epoch in range(done + 1, epochs + 1):
         began, totals = time.perf_counter(), np.zeros(2)
         numbers = range((epoch - 1) * steps_per_epoch, min(epoch * steps_per_epoch, steps))
@@ -65,7 +76,7 @@ def fit(
             except tf.errors.OpError as error:
                 if isinstance(error, tf.errors.ResourceExhaustedError):
                     raise UserError("A batch does not fit in memory. Lower batch_size with --config.") from error
-                if where.workers > 1 and "Collective" in error.message:
+                if hardware.workers > 1 and "Collective" in error.message:
                     raise UserError("Another worker stopped. Start them all again, and they will resume.") from error
                 raise
             if not isfinite(totals[0]):
@@ -73,13 +84,13 @@ def fit(
                 raise UserError(
                     f"The loss became NaN in epoch {epoch}, so nothing was exported. Lower learning_rate with --config."
                 )
-        if not where.is_chief:
+        if not hardware.is_chief:
             continue
         speed = min(tumours, len(numbers) * settings.batch_size) / (time.perf_counter() - began)
         figures = {"loss": totals[0] / totals[1], "tumours_per_second": speed}
         figures["learning_rate"] = float(optimizer.learning_rate.numpy())
-        if watched is not None:
-            figures |= _validation_figures(scorer(watched), len(family.classes))
+        if monitored is not None:
+            figures |= _validation_figures(scorer(monitored), len(family.classes))
         checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0] for variable in state])
         board.scalars(figures, epoch)
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())

@@ -5,7 +5,9 @@ from typing import Any
 from tfcancer.backend import keras, tf
 from tfcancer.models.settings import Settings
 
-WARM_UP_SHARE = 0.08
+# The cosine schedule rises for this share of the steps, from the peak divided by this.
+WARM_UP_SHARE, WARM_UP_FACTOR = 0.08, 25
+SGD_MOMENTUM = 0.9
 
 
 class FusedAdamW(keras.optimizers.AdamW):
@@ -29,19 +31,23 @@ class FusedAdamW(keras.optimizers.AdamW):
 
 
 def schedule(settings: Settings, steps: int) -> Any:
+    """The learning rate over a run of this many steps."""
     schedules, peak = keras.optimizers.schedules, settings.learning_rate
     if settings.schedule == "cosine":
         warm_up = int(steps * WARM_UP_SHARE)
-        return schedules.CosineDecay(peak / 25, steps - warm_up, warmup_target=peak, warmup_steps=max(warm_up, 1))
+        return schedules.CosineDecay(
+            peak / WARM_UP_FACTOR, steps - warm_up, warmup_target=peak, warmup_steps=max(warm_up, 1)
+        )
     if settings.schedule == "quarters":
         return schedules.ExponentialDecay(peak, max(steps // 4, 1), 0.1, staircase=True)
     return peak
 
 
 def optimizer_for(network: keras.Model, settings: Settings, steps: int) -> keras.optimizers.Optimizer:
+    """The built optimiser for a run of this many steps. Only kernels decay."""
     kernels = [weight for weight in network.trainable_variables if weight.name.endswith("kernel")]
     if settings.optimizer == "sgd":
-        optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=0.9)
+        optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=SGD_MOMENTUM)
         # Caffe's weight decay, which DeepCNA used, is a gradient and so gathers momentum. Keras' does not.
         for kernel in kernels:
             kernel.regularizer = keras.regularizers.L2(settings.weight_decay / 2)

@@ -8,13 +8,20 @@ from tfcancer.models.family import Family
 from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards
+from tfcancer.training.fine_tuning.parent import inherit_weights
 from tfcancer.training.plan import Plan
-from tfcancer.training.transfer import inherit_weights
 
 
 @dataclass(frozen=True)
 class Parts:
-    """Each dataset is one pass of (inputs, label) batches. `network` gives each class's logit."""
+    """What a training loop needs.
+
+    Attributes:
+        family: the network's tables, settings and input layers.
+        network: gives each class's logit.
+        training: one shuffled and augmented pass of (inputs, label) batches.
+        validation: one pass over the validation tumours, as they are.
+    """
 
     family: Family[Any]
     network: keras.Model
@@ -33,7 +40,7 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
     family = plan.family(plan.settings, plan.tables(shards, split, split.training), split.classes)
     if plan.parent:
         parent = plan.parent.rebuilt(family.tables).network
-        inherit_weights(family.network, parent, plan.succession(split), plan.parent.model.folder)
+        inherit_weights(family.network, parent, plan.class_mapping(split), plan.parent.model.folder)
     # A plain cross-entropy has no place for coarse labels or for OTHER.
     plain = (split.labels >= 0) & (split.labels < len(split.classes))
     source = replace(plan.source(shards, split, split.training & plain), length=family.length)

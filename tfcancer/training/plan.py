@@ -22,9 +22,9 @@ from tfcancer.serving.saved import SavedModel
 from tfcancer.shards.pipeline import Source
 from tfcancer.shards.store import Shards
 from tfcancer.storage.formats import Tables
-from tfcancer.training.classes import names_types, successors
+from tfcancer.training.classes import corresponding_classes, names_types
+from tfcancer.training.fine_tuning.parent import Parent
 from tfcancer.training.splits import Split, split
-from tfcancer.training.transfer import Parent
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,10 @@ class Plan:
         return settings.changed(self.overrides)
 
     def _for_fine_tuning(self, parent: Settings, preset: Settings) -> Settings:
-        """The parent's network, trained as the preset says. Fine-tuning scales any preset as it does the default."""
+        """The parent's architecture, with the preset's training.
+
+        The preset's epochs and learning rate shrink by the factors by which fine-tuning shrinks the default's.
+        """
         default, tuning = self.family.presets["default"], dict(self.family.fine_tuning)
         scales = {
             name: tuning.get(name, getattr(default, name)) / getattr(default, name)
@@ -104,6 +107,7 @@ class Plan:
             return None
 
     def split(self, samples: pd.DataFrame) -> Split:
+        """Read a sample table's labels, and divide its rows as this plan asks."""
         share, open_set = self.settings.validation_share, self.family.open_set
         inherited, seen = self.inherited_classes(samples), self.seen(samples)
         classes = self.classes
@@ -119,14 +123,17 @@ class Plan:
             return replace(parts, notes=(*parts.notes, note))
         return parts
 
-    def succession(self, parts: Split) -> NDArray[np.float64]:
-        """The parent's outcomes by the new model's: the share of each that goes to each. OTHER is an outcome too."""
+    def class_mapping(self, parts: Split) -> NDArray[np.float64]:
+        """A matrix of the parent's outcomes by the new model's: the share of each that goes to each.
+
+        The outcomes are the classes, and for an open-set family OTHER after them.
+        """
         assert self.parent is not None
         names, other = self.parent.description.class_names, int(self.family.open_set)
         shares = np.zeros((len(names) + other, len(parts.classes) + other))
         if parts.inherits:
-            for place, heirs in enumerate(successors(names, parts.classes).values()):
-                shares[place, [parts.classes.index(name) for name in heirs]] = 1 / len(heirs)
+            for place, targets in enumerate(corresponding_classes(names, parts.classes).values()):
+                shares[place, [parts.classes.index(name) for name in targets]] = 1 / len(targets)
             shares[len(names) :, len(parts.classes) :] = 1
         return shares
 
@@ -141,7 +148,7 @@ class Plan:
         """The shards' tables, or the parent's, with what the family learns from the `training` rows."""
         inherited: Tables = {}
         if self.parent:
-            tables, shares = self.parent.tables, self.succession(parts)[: len(self.parent.description.classes)]
+            tables, shares = self.parent.tables, self.class_mapping(parts)[: len(self.parent.description.classes)]
             if not all(np.array_equal(tables.get(name, ()), one) for name, one in shards.tables.items()):
                 raise UserError(
                     f"These shards have other genes or maps than {self.parent.model.folder}. Train from the files."

@@ -33,7 +33,20 @@ def prepare(
     tables: Tables | None = None,
     overwrite: bool = False,
 ) -> Shards:
-    """`tables` are an exported model's, to prepare the cohort as its own was. They stand in for `hic` and `genes`."""
+    """Write a cohort's records as shards. Samples that lack the family's inputs are left out.
+
+    Args:
+        cohort: what `read_cohort` returned.
+        model: the family.
+        out: the folder to write, on a disk or in object storage.
+        hic: contact maps for DeepCNA.
+        genes: DeepCNA's genes, in place of the packaged ones.
+        tables: an exported model's, to prepare the cohort as its own was. They stand in for `hic` and `genes`.
+        overwrite: whether to replace earlier shards in `out`.
+
+    Returns:
+        The shards, as `open_shards` would give them.
+    """
     family = family_named(model)
     tables = family.reference(genes, hic) if tables is None else tables
     usable = family.usable(cohort)

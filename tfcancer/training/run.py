@@ -30,27 +30,35 @@ from tfcancer.training.calibration import Calibrations, calibrate
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.classes import listed
 from tfcancer.training.devices import Devices, devices, precision
+from tfcancer.training.fine_tuning.inheritance import fine_tuned_classes, is_broad, with_parents_calibration
+from tfcancer.training.fine_tuning.narrowing import narrowed, narrowed_answer
+from tfcancer.training.fine_tuning.parent import inherit_weights
+from tfcancer.training.fine_tuning.rehearsal import Rehearsal
 from tfcancer.training.folder import RunFolder, claimed
-from tfcancer.training.inherited import fine_tuned_classes, is_broad, with_parents_calibration
+from tfcancer.training.held_out import report_held_out, report_unknown_types
 from tfcancer.training.loop import fit
-from tfcancer.training.narrowing import narrowed, narrowed_answer
-from tfcancer.training.outcome import describe, report_held_out, report_unknown_types, summarise_classes
 from tfcancer.training.plan import Plan
 from tfcancer.training.preparation import prepare
-from tfcancer.training.rehearsal import Rehearsal
+from tfcancer.training.scoring import Fitted
 from tfcancer.training.splits import Fold, Split, calibration_folds
-from tfcancer.training.streams import Fitted, encoded
-from tfcancer.training.transfer import inherit_weights
+from tfcancer.training.streams import encoded
+from tfcancer.training.summaries import describe, summarise_classes
 
 log = logging.getLogger(__name__)
 
-# How many augmented copies of each validation tumour are scored. Cross-fitting has many more tumours, and needs fewer.
-CALIBRATION_COPIES, CROSS_FITTING_COPIES = 10, 4
+# How often each validation tumour is augmented and scored. Cross-fitting has many more tumours, and needs fewer.
+CALIBRATION_REPEATS, CROSS_FITTING_REPEATS = 10, 4
 
 
 @dataclass(frozen=True)
 class Trained:
-    """`held_out` has the network's probabilities, from the shards, for the test tumours or else the validation ones."""
+    """The result of a run.
+
+    Attributes:
+        export: the folder of the new version.
+        network: the trained Keras model.
+        held_out: the probabilities by sample, for the test tumours or else the validation ones.
+    """
 
     export: Path
     network: keras.Model
@@ -79,9 +87,9 @@ def train_model(
     Returns:
         The result, or None on a worker other than the chief.
     """
-    plan, where = plan or Plan(), devices()
+    plan, hardware = plan or Plan(), devices()
     _require_possible(plan, plan.split(data.samples))
-    with claimed(Path(out), where.worker, restart) as folder, storage_errors(out):
+    with claimed(Path(out), hardware.worker, restart) as folder, storage_errors(out):
         if isinstance(data, Cohort):
             inherited = plan.parent.tables if plan.parent and plan.family.takes_maps else None
             records = folder.scratch / "records"
@@ -90,9 +98,9 @@ def train_model(
         for note in split.notes:
             log.info("%s", note)
         if split.inherits:
-            rehearsal = Rehearsal.of(plan, data, split, folder.scratch / "made-up")
+            rehearsal = Rehearsal.of(plan, data, split, folder.scratch / "synthetic")
             data, split = rehearsal.shards, rehearsal.split
-        trained: Trained | None = _Run(data, plan, split, where, folder, rehearsal).carry_out()
+        trained: Trained | None = _Run(data, plan, split, hardware, folder, rehearsal).run()
         return trained
 
 
@@ -112,48 +120,53 @@ def _joined(parts: Sequence[Batch]) -> Batch:
 
 @dataclass
 class _Run:
+    """One run's stages: fit, cross-fit if asked, calibrate and export."""
+
     shards: Shards
     plan: Plan
     split: Split
-    where: Devices
+    hardware: Devices
     folder: RunFolder
     rehearsal: Rehearsal | None
 
     # Nothing traced here has Python control flow on tensors, and converting it all would take seconds.
     @tf.autograph.experimental.do_not_convert
-    def carry_out(self) -> Trained | None:
+    def run(self) -> Trained | None:
         plan, split, settings, samples = self.plan, self.split, self.plan.settings, self.shards.samples
         counts = [int(part.sum()) for part in (split.training, split.validation, split.test)]
         named = len(split.classes) - split.dropped
         log.info("%d classes; %d tumours to train on, %d to validate, %d to test.", named, *counts)
         count = settings.calibration_folds if split.validation.any() else 1
         folds = calibration_folds(split, samples, count, plan.seed, plan.family.open_set, self._seen)
-        copies: Batch = {}
+        augmented: Batch = {}
         scored: Batch = {}
         if len(folds) == 1:
             final = self._fit(settings, split.training, split.validation, "train")
             final.learn_afterwards()
             if split.validation.any():
-                copies, scored = final.score_copies(folds[0], CALIBRATION_COPIES), final.score(split.validation)
+                augmented, scored = (
+                    final.score_for_calibration(folds[0], CALIBRATION_REPEATS),
+                    final.score(split.validation),
+                )
         else:
-            copies = _joined(
+            augmented = _joined(
                 [self._cross_fit(fold, number) for number, fold in enumerate(folds, 1) if fold.validation.any()]
             )
-            first = ~pd.Index(copies["row"]).duplicated() & ~copies["unknown"]
-            scored = {name: values[first] for name, values in copies.items()}
+            first = ~pd.Index(augmented["row"]).duplicated() & ~augmented["unknown"]
+            scored = {name: values[first] for name, values in augmented.items()}
         if settings.refit or len(folds) > 1:
             log.info("Training afresh, with the validation tumours too.")
-            final = self._fit(settings, split.developing, None, "refit")
+            final = self._fit(settings, split.development, None, "refit")
             final.learn_afterwards()
-        return self._export(final, copies, scored) if self.where.is_chief else None
+        return self._export(final, augmented, scored) if self.hardware.is_chief else None
 
-    def _export(self, final: Fitted, copies: Batch, scored: Batch) -> Trained:
-        """Calibrate on the validation tumours' `copies`, report on the held-out ones, and write the model."""
+    def _export(self, final: Fitted, augmented: Batch, scored: Batch) -> Trained:
+        """Calibrate on the `augmented` validation tumours, report on the held-out ones, and write the model."""
         plan, split, samples = self.plan, self.split, self.shards.samples
-        family, real, kept = final.family, samples[~self._made_up], len(split.classes) - split.dropped
-        description = describe(plan, family, self._classes, real, self._calibrated(copies))
-        if copies:
-            report_unknown_types(copies, description)
+        family, real, kept = final.family, samples[~self._synthetic], len(split.classes) - split.dropped
+        description = describe(plan, family, self._classes, real, self._calibrated(augmented))
+        if augmented:
+            report_unknown_types(augmented, description)
         part, scored = ("test", final.score(split.test)) if split.test.any() else ("validation", scored)
         if split.dropped:
             scored = scored and {
@@ -167,13 +180,13 @@ class _Run:
         with staged(self.folder.export) as draft:
             export(family, description, draft)
             parent = plan.start_from.folder if plan.start_from else None
-            record_patients(draft, self.folder.export, samples[split.developing], parent)
+            record_patients(draft, self.folder.export, samples[split.development], parent)
         log.info("Exported %s. To see the run: tensorboard --logdir %s", self.folder.export, self.folder.logs.parent)
         return Trained(self.folder.export, family.network, held_out)
 
     @property
-    def _made_up(self) -> NDArray[np.bool_]:
-        return self.rehearsal.made_up if self.rehearsal else np.zeros_like(self.split.training)
+    def _synthetic(self) -> NDArray[np.bool_]:
+        return self.rehearsal.synthetic if self.rehearsal else np.zeros_like(self.split.training)
 
     @cached_property
     def _seen(self) -> NDArray[np.bool_] | None:
@@ -184,12 +197,12 @@ class _Run:
         summarise = fine_tuned_classes if self.split.inherits else summarise_classes
         return summarise(self.plan, self.split, self.shards.samples)
 
-    def _calibrated(self, copies: Batch) -> Calibrations:
+    def _calibrated(self, augmented: Batch) -> Calibrations:
         kinds, parent = self.plan.family.kinds, self.plan.parent
         if not (parent and self.split.inherits):
-            return calibrate(copies, kinds, self._classes)
-        own = calibrate(copies, kinds, self._classes).kinds if copies else []
-        may_replace = bool(own) and self._seen is not None and is_broad(self._classes, copies["label"])
+            return calibrate(augmented, kinds, self._classes)
+        own = calibrate(augmented, kinds, self._classes).kinds if augmented else []
+        may_replace = bool(own) and self._seen is not None and is_broad(self._classes, augmented["label"])
         return with_parents_calibration(own, kinds, parent.description, may_replace)
 
     def _cross_fit(self, fold: Fold, number: int) -> Batch:
@@ -197,12 +210,12 @@ class _Run:
         kept = Checkpoint(self.folder.checkpoints / f"fold-{number}-scores.npz", self._identity())
         if not kept.path.exists():
             log.info("Calibration fold %d: %d tumours held out.", number, fold.validation.sum())
-            watched = fold.validation & ~fold.unknown
+            monitored = fold.validation & ~fold.unknown
             # A parent's ensemble cannot be made smaller.
             settings = self.plan.settings if self.plan.parent else self.plan.settings.for_cross_fitting()
-            fitted = self._fit(settings, fold.training, watched, f"fold-{number}")
-            scored = fitted.score_copies(fold, CROSS_FITTING_COPIES)
-            if not self.where.is_chief:
+            fitted = self._fit(settings, fold.training, monitored, f"fold-{number}")
+            scored = fitted.score_for_calibration(fold, CROSS_FITTING_REPEATS)
+            if not self.hardware.is_chief:
                 return scored
             kept.save(1, [np.array(list(scored)), *scored.values()])
         names, *values = kept.load()[1]
@@ -217,28 +230,28 @@ class _Run:
         # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
         with precision("float32"):
             final = plan.family.for_export(settings, tables, split.classes)
-        wanted = split.developing | split.test | self._made_up
+        wanted = split.development | split.test | self._synthetic
         source = encoded(final, plan.source(self.shards, split, wanted), self.folder.scratch / "encoded")
 
         keras.utils.set_random_seed(plan.seed)
-        with self.where.strategy.scope(), precision(settings.precision):
+        with self.hardware.strategy.scope(), precision(settings.precision):
             family = plan.family(settings, tables, split.classes)
             if plan.parent:
-                teacher, succession = plan.parent.rebuilt(tables), plan.succession(split)
-                inherit_weights(family.network, teacher.network, succession, plan.parent.model.folder)
+                teacher, class_mapping = plan.parent.rebuilt(tables), plan.class_mapping(split)
+                inherit_weights(family.network, teacher.network, class_mapping, plan.parent.model.folder)
                 if self.rehearsal:
                     self.rehearsal.teach(
-                        family, teacher, succession, plan.parent.description.classes, self._classes, training
+                        family, teacher, class_mapping, plan.parent.description.classes, self._classes, training
                     )
         checkpoint = Checkpoint(self.folder.checkpoints / f"{stage}.npz", self._identity())
-        watched = None if validation is None or not validation.any() else replace(source, wanted=validation)
+        monitored = None if validation is None or not validation.any() else replace(source, wanted=validation)
         with self._board(stage) as board:
             board.json("settings", json.dumps(checkpoint.run, indent=1))
             fit(
                 family,
-                replace(source, wanted=training | self._made_up),
-                watched,
-                self.where,
+                replace(source, wanted=training | self._synthetic),
+                monitored,
+                self.hardware,
                 checkpoint,
                 board,
                 plan.seed,
@@ -248,7 +261,7 @@ class _Run:
         return Fitted(final, replace(source, wanted=training))
 
     def _board(self, stage: str) -> Board:
-        return Board(self.folder.logs / stage if self.where.is_chief else None)
+        return Board(self.folder.logs / stage if self.hardware.is_chief else None)
 
     def _identity(self) -> dict[str, Any]:
         """What must be unchanged for a checkpoint to be resumed."""

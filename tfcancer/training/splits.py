@@ -18,6 +18,7 @@ from tfcancer.training.classes import FEWEST_PATIENTS, read_labels
 HIDDEN_CLASS_SHARE, LARGEST_HIDDEN_CLASS = 0.05, 0.01
 # A class that a fold leaves with fewer training tumours than this counts as unknown in it.
 FEWEST_TO_KNOW = 10
+MOST_CLASSES_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Split:
         classes: the names of the classes.
         labels: an index of `classes`. OTHER has the next number, coarse labels those after it, and no label is -1.
         label_sets: labels by outcomes: which of the classes and OTHER each label allows.
+        training: the rows to train on.
+        validation: the rows to validate and calibrate on.
+        test: the rows of the test folds.
         inherits: whether a parent's classes are among them.
         dropped: how many of the last classes are a parent's that the user did not keep.
         notes: what the user should be told of the labels and the split.
@@ -44,7 +48,8 @@ class Split:
     notes: tuple[str, ...] = ()
 
     @property
-    def developing(self) -> NDArray[np.bool_]:
+    def development(self) -> NDArray[np.bool_]:
+        """The rows that shape the model, by training or by calibration."""
         return self.training | self.validation
 
 
@@ -53,6 +58,8 @@ class Fold:
     """One model that is trained in order to calibrate.
 
     Attributes:
+        training: the rows that it is trained on.
+        validation: the rows that it scores.
         new_study: the validation tumours whose whole study was kept from it.
         unknown: the validation tumours of a type that it did not learn.
     """
@@ -123,11 +130,11 @@ def calibration_folds(
         samples: the sample table.
         count: more folds than one divide the training and validation tumours between them: each small study whole,
             and the others by patient.
-        seed: deals them out.
+        seed: chooses the folds.
         open_set: whether to hide a few types from each fold.
         seen: as for `split`.
     """
-    classes, labels, used = len(parts.classes), parts.labels, parts.developing
+    classes, labels, used = len(parts.classes), parts.labels, parts.development
     if count == 1:
         return [Fold(parts.training, parts.validation, np.zeros_like(used), labels == classes)]
     random = np.random.default_rng(seed)
@@ -137,7 +144,7 @@ def calibration_folds(
         samples.study[used].reset_index(drop=True), np.where(labels < classes, labels, -1)[used]
     )
     unit = samples.groupby([samples.study.where(small, ""), samples.patient.where(~small, "")]).ngroup().to_numpy()
-    # Dealt out in order of their commonest class, so that the studies and the patients of a class reach every fold.
+    # Folds are filled in turn, in order of commonest class, so that each class's studies and patients reach them all.
     units = pd.DataFrame({"unit": unit, "label": labels, "small": small})[used].value_counts().reset_index()
     units = units.drop_duplicates("unit").assign(draw=lambda table: random.random(len(table)))
     order = units.sort_values(["small", "label", "draw"]).unit
@@ -185,7 +192,7 @@ def _require_splittable(patients: pd.Series, names: list[str], inherited: Sequen
         if name not in inherited and patients.get(name, 0) < FEWEST_PATIENTS
     }
     if small:
-        listed = ", ".join(f"{name} has {count}" for name, count in list(small.items())[:8])
+        listed = ", ".join(f"{name} has {count}" for name, count in list(small.items())[:MOST_CLASSES_NAMED])
         raise UserError(
             f"In the sample table's column {label!r}, {len(small)} of {len(names)} classes are too small to split: "
             f"{listed}, and each needs {FEWEST_PATIENTS} usable patients outside the test folds. Merge them, or name "

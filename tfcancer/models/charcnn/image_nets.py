@@ -52,6 +52,7 @@ class ImageNet(SentenceFamily):
 
 
 def pooled(x: Any, present: Any) -> tuple[Any, Any]:
+    """Max pooling that halves the length, of a feature map and of its `presence`."""
     return layers.MaxPool1D(3, 2, "same")(x) * present[:, ::2], present[:, ::2]
 
 

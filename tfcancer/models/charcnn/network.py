@@ -60,7 +60,15 @@ def normalised_convolution(x: Any, width: int, size: int, name: str, strides: in
 
 
 def shortcut_block(x: Any, present: Any, width: int, name: str, strides: int = 1) -> Any:
-    """`present` is at the length of the block's output."""
+    """A residual block of two convolutions.
+
+    Args:
+        x: the feature map.
+        present: what `presence` gives, at the length of the block's output.
+        width: the output's channels.
+        name: starts its layers' names.
+        strides: of the first convolution.
+    """
     same = x.shape[-1] == width and strides == 1
     # This is a strided convolution of size 1. Written as one, it crashes oneDNN on the packed row in bfloat16.
     shortcut = x if same else layers.Dense(width, use_bias=False, name=f"{name}_shortcut")(x[:, ::strides])
@@ -70,6 +78,7 @@ def shortcut_block(x: Any, present: Any, width: int, name: str, strides: int = 1
 
 
 def classifier(x: Any, hidden: Sequence[int], dropout: float, classes: int) -> Any:
+    """Dense layers with these `hidden` units, and then a logit for each class."""
     for number, units in enumerate(hidden, 1):
         x = layers.Dense(units, activation="relu", name=f"dense{number}")(layers.Dropout(dropout)(x))
     return layers.Dense(classes, dtype="float32", name=PER_CLASS)(layers.Dropout(dropout)(x))

@@ -49,7 +49,14 @@ def require_xgboost() -> Any:
 def grow_forests(
     batches: Iterable[Batch], inputs: Sequence[Measurement], class_weights: NDArray[Any], rounds: int
 ) -> Tables:
-    """Each of FORESTS that any of these fed tumours has the sources for."""
+    """Grow each of FORESTS that any tumour has the sources for, and return them as tables.
+
+    Args:
+        batches: the training tumours' features.
+        inputs: the model's, in the order of its views.
+        class_weights: each outcome's weight.
+        rounds: of boosting. Each adds a tree for every outcome.
+    """
     xgboost, parts = require_xgboost(), []
     for batch in batches:
         parts.append({name: values.numpy() for name, values in batch.items()})
@@ -104,6 +111,7 @@ def compiled(booster: Any, columns: NDArray[Any]) -> Tables:
 
 
 def forest_logits(features: tf.Tensor, forest: Mapping[str, NDArray[Any]], classes: int) -> tf.Tensor:
+    """Each tumour's logits from a forest that `compiled` gave. Every node is tested for every tumour."""
     by_column = tf.transpose(features)
 
     def value(place: int) -> tf.Tensor:
@@ -117,7 +125,15 @@ def forest_logits(features: tf.Tensor, forest: Mapping[str, NDArray[Any]], class
 
 
 def blended(logits: tf.Tensor, fed: Batch, inputs: Sequence[Measurement], tables: Tables, share: float) -> tf.Tensor:
-    """Each tumour's logits, moved by `share` towards those of its forest."""
+    """Each tumour's logits, moved towards those of its forest.
+
+    Args:
+        logits: the network's.
+        fed: the tumours' features.
+        inputs: the model's, in the order of its views.
+        tables: hold the forests.
+        share: the trees' share of the blend.
+    """
     for number, sources in enumerate(FORESTS):
         if f"forest{number}_leaves" in tables:
             forest = {name: tables[f"forest{number}_{name}"] for name in ("features", "thresholds", "leaves")}

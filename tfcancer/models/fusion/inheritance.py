@@ -17,6 +17,8 @@ INHERITED_CLASSES = f"{TRAINING_ONLY}inherited_classes"
 CLUSTER_TABLES = ("embedding_centre", "cluster_directions", "cluster_classes")
 # A gene below this driver weight is hit by chance, as any passenger is.
 LEAST_DRIVER = 0.2
+# A hotspot's gene counts with at least this driver weight.
+LEAST_WEIGHT = 0.01
 # Of the hits in a gene that has hotspots, about this share is at them.
 HOTSPOT_SHARE = 0.6
 # The tables do not say how often a pair of genes is rearranged, so each counts as this share of all drivers.
@@ -43,7 +45,7 @@ def clusters_with_new_classes(tables: Tables, embeddings: NDArray[Any], labels: 
     # Without the parent's clusters, every tumour's most similar ones would be of the few new classes.
     if "cluster_classes" not in tables or not new.any():
         return {}
-    # The mirror images belong to no class, and put the mean at the parent's centre.
+    # `cluster_tables` centres on the mean. Adding each embedding's mirror image, in no class, keeps the parent's.
     mirrored = np.vstack([embeddings[new], 2 * tables["embedding_centre"] - embeddings[new]])
     own = cluster_tables(mirrored, np.append(labels[new], np.full(new.sum(), classes)), classes)
     return {name: np.concatenate([tables[name], own[name]]) for name in ("cluster_directions", "cluster_classes")}
@@ -53,7 +55,7 @@ def known_drivers(tables: Tables) -> pd.DataFrame:
     """The driver genes, hotspot alleles and recurrent rearrangements, each with its share of all drivers."""
     key, weights = tables["key_genes"], driver_weights(tables)
     hits = np.zeros(len(weights))
-    hits[key] = (tables["key_gene_hits"] + 1) * np.maximum(weights[key], 0.01)
+    hits[key] = (tables["key_gene_hits"] + 1) * np.maximum(weights[key], LEAST_WEIGHT)
     hits /= hits.sum()
 
     loci, changes = np.divmod(tables["allele_keys"], ALLELE_SLOTS)

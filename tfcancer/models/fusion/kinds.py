@@ -17,6 +17,7 @@ class Scope(IntEnum):
     PANEL = 2
     UNNAMED_PANEL = 3
     SMALL_PANEL = 4
+    # Protein changes without bases, as a laboratory lists them.
     LISTED = 5
     GENES_ONLY = 6
     GENOME = 7
@@ -39,19 +40,25 @@ SCOPES = {
 COPY_NUMBER = (Kind(""), Kind("gene calls", inputs=("gene_calls",)), Kind("copy number", inputs=("segments",)))
 
 
-def _kind(scope: Scope, copies: Kind) -> Kind:
+def _kind(scope: Scope, copy_number: Kind) -> Kind:
     mutations = SCOPES[scope]
-    name = " with ".join(filter(None, (mutations.name, copies.name))) or "no mutations or copy number"
-    stand_in = _kind(Scope.EXOME, copies) if scope is Scope.GENOME else None
-    return Kind(name, mutations.assay, mutations.inputs + copies.inputs, stand_in)
+    name = " with ".join(filter(None, (mutations.name, copy_number.name))) or "no mutations or copy number"
+    stand_in = _kind(Scope.EXOME, copy_number) if scope is Scope.GENOME else None
+    return Kind(name, mutations.assay, mutations.inputs + copy_number.inputs, stand_in)
 
 
-KIND_OF = {(scope, form): _kind(scope, copies) for scope in Scope for form, copies in enumerate(COPY_NUMBER)}
+KIND_OF = {(scope, form): _kind(scope, copy_number) for scope in Scope for form, copy_number in enumerate(COPY_NUMBER)}
 KINDS = tuple(KIND_OF.values())
 
 
 def kind_of(scope: Any, has_gene_calls: Any, has_segments: Any) -> tf.Tensor:
-    """Each tumour's place in KINDS."""
+    """Each tumour's place in KINDS.
+
+    Args:
+        scope: each tumour's `Scope`.
+        has_gene_calls: whether the model used its gene calls.
+        has_segments: whether the model used its segments, which then count in place of the calls.
+    """
     places = np.array(
         [[KINDS.index(KIND_OF[one, form]) for form in range(len(COPY_NUMBER))] for one in Scope], np.int32
     )

@@ -52,7 +52,13 @@ class BlockDense(keras.layers.Layer):
 
 @dataclass(frozen=True)
 class Member:
-    """Makes the layers of one network of the ensemble. Each takes named blocks of features, and a name of its own."""
+    """Makes the layers of one network of the ensemble. Each method takes named blocks, and the new layer's name.
+
+    Attributes:
+        number: its place in the ensemble, which starts its layers' names.
+        settings: the widths and the dropout.
+        storage: the type of the large kernels.
+    """
 
     number: int
     settings: FusionSettings

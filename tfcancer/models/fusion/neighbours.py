@@ -12,12 +12,19 @@ from tfcancer.backend import tf
 from tfcancer.models.fusion.tensors import as_float, count_matrix
 from tfcancer.storage.formats import Tables
 
+# A cluster has about USUAL_CLUSTER tumours. One below SMALLEST_CLUSTER is dropped, as it would reveal a patient.
 USUAL_CLUSTER, SMALLEST_CLUSTER, MOST_CLUSTERS = 10, 3, 60
 NEAREST_CLUSTERS = 10
 
 
 def cluster_tables(embeddings: NDArray[Any], labels: NDArray[Any], classes: int) -> Tables:
-    """The clusters' directions from the mean embedding, and their classes."""
+    """The clusters' directions from the mean embedding, and their classes.
+
+    Args:
+        embeddings: a row for each training tumour.
+        labels: each one's label. OTHER and coarse labels get no clusters.
+        classes: how many there are.
+    """
     from sklearn.cluster import KMeans
 
     centre, directions, owners = embeddings.mean(0), [], []
@@ -39,6 +46,8 @@ def cluster_tables(embeddings: NDArray[Any], labels: NDArray[Any], classes: int)
 def similar_types(embedding: Any, tables: Tables, classes: int) -> tf.Tensor:
     """Tumours by classes: each class's share of the nearest clusters."""
     count, nearest = tf.shape(embedding)[0], min(NEAREST_CLUSTERS, len(tables["cluster_classes"]))
-    closeness = tf.matmul(embedding - tables["embedding_centre"], as_float(tables["cluster_directions"]), False, True)
+    closeness = tf.matmul(
+        embedding - tables["embedding_centre"], as_float(tables["cluster_directions"]), transpose_b=True
+    )
     owners = tf.gather(tables["cluster_classes"], tf.math.top_k(closeness, nearest).indices)
     return count_matrix(tf.range(count)[:, None], owners, (count, classes)) / max(nearest, 1)

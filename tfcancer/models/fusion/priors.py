@@ -1,4 +1,4 @@
-"""What the loss is told of each study, so that the network gains nothing by recognising the study."""
+"""Logit adjustment by study: the loss is told each study's mix of types, so recognising the study gains little."""
 
 from typing import Any
 
@@ -11,7 +11,9 @@ from tfcancer.models.family import TrainingSet
 
 # Each study's mix is blended with this share of the pooled mix, so that no type is ever ruled out.
 POOLED_SHARE = 0.1
-# A class's effect of a patient detail is learned once studies that record the detail have this many of its tumours.
+# Added to each outcome's count, so that one without tumours has a finite logarithm.
+PSEUDOCOUNT = 0.1
+# A patient detail's effect on a class is learned once the studies that record it have this many of the class.
 FEWEST_FOR_A_DETAIL = 10
 
 
@@ -32,7 +34,7 @@ def study_priors(training: TrainingSet) -> tuple[NDArray[np.int32], NDArray[np.f
         samples.sequenced & small,
     ]
     pool = samples.groupby(keys).ngroup().to_numpy()
-    own, pooled = _summed(counts, pool), (counts.sum(0) + 0.1) / (counts.sum(0) + 0.1).sum()
+    own, pooled = _summed(counts, pool), (counts.sum(0) + PSEUDOCOUNT) / (counts.sum(0) + PSEUDOCOUNT).sum()
     mix = (own + pooled) / (own.sum(1, keepdims=True) + 1)
     return pool.astype(np.int32), np.log((1 - POOLED_SHARE) * mix / pooled + POOLED_SHARE).astype(np.float32)
 

@@ -56,7 +56,15 @@ def place_in(vocabulary: NDArray[np.str_], words: tf.Tensor) -> tf.Tensor:
 
 
 def count_matrix(rows: Any, columns: Any, shape: tuple[Any, Any], counted: Any = True, values: Any = None) -> tf.Tensor:
-    """How many `counted` items fall in each cell, or the sum of their `values`. A column below 0 is not counted."""
+    """How many items fall in each cell of a matrix.
+
+    Args:
+        rows: each item's row.
+        columns: each item's column. An item with one below 0 is not counted.
+        shape: of the matrix.
+        counted: a mask of the items to count.
+        values: to sum, in place of 1 for each item.
+    """
     cells = tf.where(counted & (columns >= 0), rows * shape[1] + columns, -1)
     values = tf.ones_like(cells, tf.float32) if values is None else values
     return tf.reshape(tf.math.unsorted_segment_sum(values, cells, shape[0] * shape[1]), shape)
@@ -72,7 +80,14 @@ def take_columns(values: Any, places: Any) -> tf.Tensor:
 
 
 def ramps(values: Any, low: float, high: float, steps: int) -> tf.Tensor:
-    """Each column as `steps` ramps from 0 to 1 across the range, on which a dense layer can set thresholds."""
+    """A piecewise linear encoding of each column, on which a dense layer can set thresholds.
+
+    Args:
+        values: tumours by columns.
+        low: where the first ramp starts to rise from 0.
+        high: where the last ramp reaches 1.
+        steps: how many ramps each column becomes.
+    """
     climbed = (values[..., None] - low) / (high - low) * steps - np.arange(steps, dtype=np.float32)
     return tf.reshape(tf.clip_by_value(climbed, 0, 1), (-1, values.shape[1] * steps))
 

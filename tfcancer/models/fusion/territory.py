@@ -12,10 +12,12 @@ from tfcancer.genome.genes import TERT_PROMOTER, TERT_PROMOTER_LOCI, exons, gene
 from tfcancer.genome.panels import panel_genes
 from tfcancer.storage.formats import Tables
 
+# The width of a copy-number bin, in bases.
 BIN = 2_000_000
 
 
 def territory() -> Tables:
+    """The coding genes, their exons and the copy-number bins. A model's own tables are added to these."""
     rows, exon_gene = np.unique(exons().gene, return_inverse=True)
     coding = genes().iloc[rows]
     starts = np.append(exons().start, TERT_PROMOTER_LOCI[0])

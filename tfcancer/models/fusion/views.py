@@ -1,7 +1,7 @@
 """The subsets of a tumour's inputs that the head answers for.
 
-The first view shows every input. Then comes one for each source of evidence alone, which keeps a branch from idling
-behind the others and shows when two disagree. The last is a random subset in training.
+The first view shows every input. Then comes one for each source of evidence alone, which makes every branch learn,
+and shows when two sources disagree. The last is a random subset in training.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ SOURCES = MUTATIONS, COPY_NUMBER, REARRANGEMENTS = ("mutations", "copy number", 
 SOURCE_VIEWS = slice(1, 1 + len(SOURCES))
 # Each view's weight in the loss. Rearrangements alone seldom say anything.
 VIEW_WEIGHTS = (1.0, 0.7, 0.7, 0.1, 0.5)
+# The chance that the random view shows an input.
 RANDOM_VIEW_SHOWS = 0.6
 
 

@@ -22,7 +22,7 @@ from tfcancer.readers.columns import OWNER, SAMPLE, Layout
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
 from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
-from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
+from tfcancer.readers.mutations.evidence import drop_reasons, meaning_of, stated
 from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
@@ -78,9 +78,9 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
     judged = {name: place for place, name in enumerate(text.header) if meaning_of(name)}
     cells = filled_rows(text, columns | {f"judged {name}": place for name, place in judged.items()})
     if judged:
-        reasons = objections(stated({name: cells.pop(f"judged {name}") for name in judged}))
+        reasons = drop_reasons(stated({name: cells.pop(f"judged {name}") for name in judged}))
         held = [np.broadcast_to(rows, len(cells["gene"])) for rows in reasons.values()]
-        cells["objection"] = pa.array(np.select(held, list(reasons), ""), pa.string())
+        cells["drop_reason"] = pa.array(np.select(held, list(reasons), ""), pa.string())
     if not columns.keys() & {"change", "cdna", "count"} and _only_copy_number(text, cells):
         return read_gene_calls(text, GENE_CALLS.match(text.header))
     if "undetected" in cells:
@@ -136,7 +136,7 @@ def protein_changes_from(path: Path, cells: Mapping[str, Any]) -> Reading:
 
     Args:
         path: the file that they came from.
-        cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed. A row with an `objection` is
+        cells: Arrow arrays of text under the keys of `HEADERS`. Only `gene` is needed. A row with a `drop_reason` is
             left out for that reason.
     """
     reading = Reading(path, "protein_changes", "protein changes")
@@ -164,10 +164,10 @@ def add_findings(reading: Reading, owners: pd.Categorical, findings: Sequence[Fi
         codes: each row's place in `findings`.
     """
     placed = [place(one.gene, one.change) if one.change else Placed("", "unknown") for one in findings]
-    facts = pd.DataFrame(findings, columns=Finding._fields).drop(columns="change")
-    facts = facts.join(pd.DataFrame(placed, columns=Placed._fields))
-    facts["mutated"] = np.array([one.change is not None for one in findings], bool)
-    table = facts.iloc[codes].reset_index(drop=True).assign(sample=owners)
+    parsed = pd.DataFrame(findings, columns=Finding._fields).drop(columns="change")
+    parsed = parsed.join(pd.DataFrame(placed, columns=Placed._fields))
+    parsed["mutated"] = np.array([one.change is not None for one in findings], bool)
+    table = parsed.iloc[codes].reset_index(drop=True).assign(sample=owners)
     reading.dropped.update(table.left_out[table.left_out != ""].value_counts().to_dict())
 
     reading.table = table.loc[table.mutated, list(PROTEIN_CHANGE_COLUMNS)].reset_index(drop=True)

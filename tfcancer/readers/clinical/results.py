@@ -106,8 +106,8 @@ def _finding(path: Path, row: dict[str, str]) -> Finding:
 
 def _verdict(row: dict[str, str]) -> str:
     """Why a row's other columns rule it out, or an empty text."""
-    if row.get("objection"):
-        return row["objection"]
+    if row.get("drop_reason"):
+        return row["drop_reason"]
     if is_missing(row.get("count", "mutated")):
         return NEGATIVE_RESULT
     status = "" if is_missing(row.get("status", "")) else row["status"]

@@ -74,7 +74,7 @@ def read_structural_vcf(path: Path, top: list[str], chosen: Sequence[str] = (), 
     here = chromosome, positions(fields["position"], path, "a position")
     gene, partner = broken_genes(reading, here, _other_ends(here, fields["alt"], info), build)
     pairs = zip(roles.tumours or [None], roles.normals or [()], strict=True)
-    reasons = [np.where(is_break, _objections(fields, info, *pair), "no break") for pair in pairs]
+    reasons = [np.where(is_break, _drop_reasons(fields, info, *pair), "no break") for pair in pairs]
     owners = categorical(reading.samples, np.repeat(np.arange(len(reasons)), len(gene)))
     gene, partner = np.tile(gene, len(reasons)), np.tile(partner, len(reasons))
     set_rearrangements(reading, owners, gene, partner, np.concatenate(reasons))
@@ -107,7 +107,7 @@ def _other_ends(here: Ends, alleles: pa.Array, info: KeyValues) -> Ends:
     return np.where(chromosome < 0, named, chromosome), np.where(chromosome < 0, end, position)
 
 
-def _objections(fields: dict[str, Any], info: KeyValues, tumour: int | None, normals: Sequence[int]) -> NDArray[Any]:
+def _drop_reasons(fields: dict[str, Any], info: KeyValues, tumour: int | None, normals: Sequence[int]) -> NDArray[Any]:
     """Why each row is not this tumour's own, or an empty text. The caller's SOMATIC mark goes before read counts."""
     marked = info.has("SOMATIC")
     inherited = info.has("GERMLINE") | (~marked & marked.any())

@@ -1,4 +1,4 @@
-"""Whether a call is somatic and passing. VCFs and tables gather the same facts, and `objections` alone decides."""
+"""Whether a call is somatic and passing. VCFs and tables give the same `Evidence`, and one function judges it."""
 
 import re
 from dataclasses import dataclass, fields
@@ -67,7 +67,7 @@ MEANINGS = {
 
 @dataclass
 class Evidence:
-    """What a file says about its calls. Each fact is an array with a row for each call, or one value for them all.
+    """What a file says about its calls. Each field is an array with a row for each call, or one value for them all.
 
     Attributes:
         failed: it failed one of the caller's filters.
@@ -101,7 +101,7 @@ class Evidence:
         return Evidence(*(a | b if field.default is np.False_ else np.fmax(a, b) for field, a, b in both))
 
 
-def objections(evidence: Evidence) -> dict[str, Any]:
+def drop_reasons(evidence: Evidence) -> dict[str, Any]:
     """For each reason to drop a call, the calls that it holds for. A call is counted under the first."""
     fraction, normal_fraction = np.asarray(evidence.fraction), np.asarray(evidence.normal_fraction)
     # Reads count for more than a caller's verdict, and that for more than a genotype.

@@ -15,7 +15,7 @@ from tfcancer.readers.clinical.protein_changes import protein_changes_from
 from tfcancer.readers.columns import BUILD, CHROMOSOME, OWNER, Layout, simplified
 from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, severity
 from tfcancer.readers.mutations.contexts import flanks
-from tfcancer.readers.mutations.evidence import meaning_of, objections, stated
+from tfcancer.readers.mutations.evidence import drop_reasons, meaning_of, stated
 from tfcancer.readers.mutations.proteins import short_changes
 from tfcancer.readers.mutations.support import support_columns, supported
 from tfcancer.readers.mutations.variants import spelled_as_maf, table_of
@@ -102,7 +102,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     evidence = stated(fields) | supported(cells, {key: text.header[place] for key, place in columns.items()}, alt)
     if embedded:
         evidence |= embedded_evidence(text, cells | {"alt": alt}, sample[1])
-    against = objections(evidence)
+    against = drop_reasons(evidence)
 
     if (unknown := (position == 0) & ((chromosome > 0) | unplaced.get(NO_CHROMOSOME, False))).any():
         wanted = unknown & ~reduce(np.logical_or, against.values())

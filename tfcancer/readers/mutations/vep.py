@@ -12,7 +12,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import Layout
 from tfcancer.readers.mutations.consequences import preferred_transcripts, severity
-from tfcancer.readers.mutations.evidence import Evidence, meaning_of, objections, stated
+from tfcancer.readers.mutations.evidence import Evidence, drop_reasons, meaning_of, stated
 from tfcancer.readers.mutations.proteins import change_from_residues, short_changes
 from tfcancer.readers.mutations.variants import REPEATED, spelled_as_maf, table_of, trimmed
 from tfcancer.readers.parts import KeyValues
@@ -77,7 +77,7 @@ def read_vep(text: TextTable, columns: dict[str, int]) -> Reading:
     others = {REPEATED: ~preferred_transcripts(variant, np.ones(rows, bool), terms, flags)}
     evidence = stated({"population_AF" if name == "AF" else name: column for name, column in fields.items()})
     evidence |= Evidence(uncalled=mapped(fields.get("ZYG", blank), "HOMREF".__eq__, bool))
-    kept = count_dropped([reading], unusable | objections(evidence) | others, rows)
+    kept = count_dropped([reading], unusable | drop_reasons(evidence) | others, rows)
 
     table |= {"sample": (reading.samples, sample.codes), "chromosome": cells["chromosome"]}
     table |= {"severity": mapped(terms, severity, np.int8), "protein": short_changes(_protein(fields, blank))}

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
-from tfcancer.readers.mutations.evidence import FAILED, Evidence, objections, passes
+from tfcancer.readers.mutations.evidence import FAILED, Evidence, drop_reasons, passes
 from tfcancer.readers.mutations.proteins import short_changes
 from tfcancer.readers.mutations.variants import REPEATED, repeats, spelled_as_maf, table_of
 from tfcancer.readers.parts import KeyValues, Parts
@@ -154,7 +154,7 @@ def _check_lines(
 def _calls(
     fields: Mapping[str, Any], lines: NDArray[np.int64], scheme: Scheme
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The calls on these lines, with a row for each tumour and allele; and the objections to them."""
+    """The calls on these lines, with a row for each tumour and allele; and the reasons to drop them."""
     table = pa.table({name: fields[name] for name in fields.keys() - {"chromosome", "position", "filter"}})
     found = []
     for some in np.array_split(lines, table.nbytes // BLOCK_BYTES + 1):
@@ -175,7 +175,7 @@ def _calls(
 def _calls_in_block(
     texts: dict[str, pa.Array], lines: NDArray[np.int64], scheme: Scheme
 ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-    """For each tumour, its calls and the objections to them."""
+    """For each tumour, its calls and the reasons to drop them."""
     alts, roles = Parts(texts["alt"], ","), scheme.roles
     if len(alts.all) > len(lines):
         texts = {name: column.take(alts.rows) for name, column in texts.items()}
@@ -200,7 +200,7 @@ def _calls_in_block(
             "protein": annotation.protein.take(rows),
             "leaning": leans[rows],
         }
-        against = objections(own | Evidence(population=annotation.population))
+        against = drop_reasons(own | Evidence(population=annotation.population))
         found.append(
             (calls, {reason: np.broadcast_to(holds, len(alts.all))[rows] for reason, holds in against.items()})
         )

@@ -22,7 +22,8 @@ class Input(ABC):
     """One named input, from its fields in a record to the features that the network reads.
 
     A batch flows: `records` -> `encode` -> `unpack` -> `augment` -> `features`. Inputs take their turns in the order
-    of `INPUTS`, so each may read what an earlier one left in the batch.
+    of `INPUTS`, so each may read what an earlier one left in the batch. `random` is None outside training and
+    calibration, and `tumours` is the encoded batch.
 
     Args:
         tables: the territory, and what each input's `learn` returned.
@@ -52,7 +53,16 @@ class Input(ABC):
     @classmethod
     @abstractmethod
     def learn(cls, training: TrainingSet, tables: Tables, settings: FusionSettings) -> Tables | None:
-        """Its vocabulary, given the `tables` so far. None if the training tumours cannot teach this input."""
+        """Count this input's vocabulary, before the network is built.
+
+        Args:
+            training: the tumours to count in.
+            tables: the territory, and what earlier inputs learned.
+            settings: the run's settings.
+
+        Returns:
+            Its own tables, or None if the training tumours lack this input. The model then does not take it.
+        """
 
     @property
     def encoded_fields(self) -> Schema:
@@ -96,6 +106,7 @@ class Measurement(Input):
 
     # Which of `views.SOURCES` it belongs to.
     source: ClassVar[str]
+    # Calibration needs every kind of input, so it hides this one from this share of its augmented tumours.
     hidden_in_calibration: ClassVar[float] = 0.25
 
     def branch(self, blocks: Blocks, member: Member) -> Any:
@@ -107,13 +118,14 @@ class Measurement(Input):
         return {}
 
     def findings(self, measured: Any, abnormal: Any) -> Batch:
+        """What `features` returns as `<name>_measured` and `<name>_abnormal`, each a flag for each tumour."""
         return {f"{self.name}_measured": measured, f"{self.name}_abnormal": abnormal}
 
 
 class Detail(Input):
     """Something known of the patient. Each of its blocks adds straight to the logits."""
 
-    # Whether merely having it must say nothing. Which studies record a detail follows the type.
+    # Whether merely having it must favour no type. It otherwise would, since only some types' studies record it.
     is_neutral: ClassVar[bool] = True
 
     @classmethod

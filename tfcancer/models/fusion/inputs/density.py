@@ -11,13 +11,14 @@ import numpy as np
 
 from tfcancer.backend import tf
 from tfcancer.cohort import Cohort
-from tfcancer.genome.chromosomes import STRIDE, locus
+from tfcancer.genome.chromosomes import locus
 from tfcancer.genome.density import SMALL_BIN, density_model, templates_of
 from tfcancer.genome.genes import in_territory
+from tfcancer.models.copy_number import tensor_locus
 from tfcancer.models.family import TRAINING_ONLY, TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows
-from tfcancer.models.fusion.inputs.mutations.features import seven_kinds
+from tfcancer.models.fusion.inputs.mutations.features import substitutions_and_indels
 from tfcancer.models.fusion.inputs.mutations.variants import GENOME, base_changes
 from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX
 from tfcancer.models.fusion.kinds import Scope
@@ -36,15 +37,23 @@ CALLS_PER_CODING_CALL = 110
 EXOME_TO_GENOME = np.array([1.1, 1.0, 0.68, 1.7, 1.4, 1.55], np.float32)
 # A simulated genome's mix is its exome's own calls with this many of its class's, as real genomes of the class show it.
 CLASS_MIX_CALLS = 60
-# How strongly a tumour shows its type's template, and the spread of what it shows of each other one. Five real genomes
-# had strengths of 0.76 to 1.08, and spreads of 0.02 to 0.09.
+# The ranges of the weight of a tumour's own template, and of the standard deviation of each other one's. They enclose
+# those of five real genomes, which are 0.76 to 1.08, and 0.02 to 0.09.
 OWN_STRENGTH, SCATTER = (0.5, 1.25), (0.02, 0.1)
 # A type without a template shows any one faintly, and this many times the scatter.
 UNKNOWN_STRENGTH, UNKNOWN_SCATTER = (0.0, 0.5), 1.5
-# The spread, between tumours, of how much the density follows replication timing.
+# The standard deviation, between tumours, of how much the density follows replication timing.
 AMPLITUDE_SPREAD = 0.09
-# Of genomes known only by their spectrum, the share that is given a simulated spread.
-SPREAD_SHARE = 0.35
+# Of genomes known only by their spectrum, the share that is given a simulated density.
+SPECTRA_GIVEN_DENSITY = 0.35
+# The standard deviation of the logarithm of a simulated genome's burden.
+BURDEN_SPREAD = 0.3
+# Another caller changes the logarithms of the counts: all together, each substitution's alone, and on average.
+CALLER_SPREAD, CALLER_MIX_SPREAD, CALLER_LOSS = 0.25, 0.1, 0.15
+# About this share of a genome's substitutions lies in the templates' bins.
+SHARE_IN_BINS = 0.85
+# The noise that no template explains, as a share of the scatter.
+RESIDUAL_SCATTER = 0.15
 
 
 class Density(Measurement):
@@ -52,7 +61,7 @@ class Density(Measurement):
 
     name, source, hidden_in_calibration = "density", MUTATIONS, 0.0
     client_tables, outputs = ("density_templates",), ("density_likeness",)
-    # `assay` does not say this where a genome comes as a spectrum alone.
+    # `assay` is `none` for a tumour without mutations, so a genome that comes as a spectrum alone needs this field.
     fields: ClassVar[Schema] = {"stated_assay": Field("string", optional=True)}
 
     @classmethod
@@ -106,9 +115,9 @@ class Density(Measurement):
         )
         change, first = base_changes(ref, alt), tf.zeros_like(owner)
         changes = count_matrix(owner, change // 2, (count, 6))
-        loci = tf.cast(chromosome, tf.int64) * STRIDE + tf.cast(position, tf.int64)
+        loci = tensor_locus(chromosome, position)
         near = count_matrix(owner, first, (count, 1), (change >= 0) & self._is_near_exon(loci))
-        is_wide = (row_sums(changes) >= FEWEST_CALLS) & (near <= MOST_NEAR_EXONS * row_sums(changes))
+        is_genome_wide = (row_sums(changes) >= FEWEST_CALLS) & (near <= MOST_NEAR_EXONS * row_sums(changes))
 
         bins = tables["density_bins"]
         place = tf.stack(
@@ -121,7 +130,7 @@ class Density(Measurement):
         in_bins = count_matrix(
             owner, as_int(tf.gather_nd(bins, place)), (count, len(tables["density_weights"])), change >= 0
         )
-        calls = row_sums(in_bins) * as_float(is_wide)
+        calls = row_sums(in_bins) * as_float(is_genome_wide)
         from_spectrum = tf.reduce_sum(tf.reshape(records["spectrum"], (-1, 6, 16)), 2)
         from_spectrum *= as_float(is_genome(records, encoded)[:, None] & (row_sums(from_spectrum) >= FEWEST_CALLS))
         # A genome's coding calls alone give a spectrum too, but no genome-wide burden.
@@ -129,7 +138,7 @@ class Density(Measurement):
             row_sums(from_spectrum) * MOST_NEAR_EXONS > as_float(encoded["variant_count"])[:, None]
         )
         return {
-            "genome_changes": tf.where(is_wide, changes, from_spectrum),
+            "genome_changes": tf.where(is_genome_wide, changes, from_spectrum),
             "density_scores": tf.math.divide_no_nan(in_bins @ tables["density_weights"], calls),
             "density_calls": calls[:, 0],
         }
@@ -146,19 +155,21 @@ class Density(Measurement):
         count, real = tf.size(tumours["density_calls"]), tumours["genome_changes"]
         classes = self.tables[f"{TRAINING_ONLY}classes"]
         label, is_real = tf.minimum(tumours["label"], len(classes)), tf.reduce_sum(real, 1) > 0
-        coding = seven_kinds(tumours["changes"])[:, :6]
+        coding = substitutions_and_indels(tumours["changes"])[:, :6]
         is_exome = (tumours["scope"] == Scope.EXOME.value) & (tumours.get("contaminated", 0.0) == 0)
         simulated = is_exome & ~is_real & random.chance(self.settings.genome_share, count)
 
         mixes = self.tables.get(f"{TRAINING_ONLY}genome_mixes", USUAL_MIX[None, :6] * EXOME_TO_GENOME)
         mix = coding * EXOME_TO_GENOME + CLASS_MIX_CALLS * tf.gather(mixes, tf.minimum(label, len(mixes) - 1))
-        total = (row_sums(coding) + 1) * CALLS_PER_CODING_CALL * tf.exp(0.3 * random.normal(count, 1))
+        total = (row_sums(coding) + 1) * CALLS_PER_CODING_CALL * tf.exp(BURDEN_SPREAD * random.normal(count, 1))
         changes = tf.where(simulated[:, None], total * mix / row_sums(mix), real)
         if random.purpose != "plain":
             # Callers differ in how many calls they find, and a little in which.
-            changes *= tf.exp(0.25 * random.normal(count, 1) + 0.1 * random.normal(count, 6) - 0.15)
-        drawn = (simulated | (is_real & random.chance(SPREAD_SHARE, count))) & (tumours["density_calls"] == 0)
-        calls = 0.85 * tf.reduce_sum(changes, 1)
+            changes *= tf.exp(
+                CALLER_SPREAD * random.normal(count, 1) + CALLER_MIX_SPREAD * random.normal(count, 6) - CALLER_LOSS
+            )
+        drawn = (simulated | (is_real & random.chance(SPECTRA_GIVEN_DENSITY, count))) & (tumours["density_calls"] == 0)
+        calls = SHARE_IN_BINS * tf.reduce_sum(changes, 1)
         scores = self._drawn_scores(tf.gather(templates_of([*classes, "OTHER"]), label), calls, random)
         tumours["genome_changes"] = changes
         tumours["density_scores"] = tf.where(drawn[:, None], scores, tumours["density_scores"])
@@ -176,11 +187,12 @@ class Density(Measurement):
         )
         scatter = random.between(*SCATTER, count, 1) * tf.where(has_template, 1.0, UNKNOWN_SCATTER)
         shown = strength * tf.one_hot(choice, len(means)) + scatter * random.normal(count, len(means))
-        spread = tf.sqrt(1 / tf.maximum(calls, 1)[:, None] + (0.15 * scatter) ** 2)
+        spread = tf.sqrt(1 / tf.maximum(calls, 1)[:, None] + (RESIDUAL_SCATTER * scatter) ** 2)
         scores = shown @ means + spread * (random.normal(count, means.shape[1]) @ self.tables["density_noise"])
         return scores + AMPLITUDE_SPREAD * random.normal(count, 1) * tf.one_hot(0, means.shape[1])
 
     def features(self, tumours: Batch, random: RandomGenerator | None) -> Batch:
+        # The bare numbers here only bring features to about unit size.
         changes, scores, calls = (tumours[name] for name in ("genome_changes", "density_scores", "density_calls"))
         total, has_regions = row_sums(changes), calls > 0
         present = as_float(total > 0)
@@ -190,10 +202,10 @@ class Density(Measurement):
         likeness = tf.matmul(
             tf.math.l2_normalize(scores[:, 1:], 1),
             tf.math.l2_normalize(self.tables["density_means"][:, 1:], 1),
-            False,
-            True,
+            transpose_b=True,
         )
         length = tf.norm(scores[:, 1:], axis=1, keepdims=True)
+        # From 0 to 1: how far the scores rise above the noise of counting this many calls.
         clarity = length / (length + 3 / tf.sqrt(calls[:, None] + 1))
         blocks = {
             "burden": present

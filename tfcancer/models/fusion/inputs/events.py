@@ -32,14 +32,14 @@ class Event:
     priority: float = 0
 
     @classmethod
-    def take_away(cls, copies: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
-        """The copies without these events.
+    def take_away(cls, duplicates: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
+        """The duplicates without these events.
 
         Args:
-            copies: copies of the cohort's tumours. Each table's index holds the numbers of the original rows.
-            removals: a copy's row and the event to take from it. No copy stands twice.
+            duplicates: the cohort's tumours, which may repeat. Each table's index holds its rows' original numbers.
+            removals: a duplicate's row and the event to take from it. No row is named twice.
         """
-        return copies
+        return duplicates
 
 
 @dataclass(slots=True, kw_only=True)
@@ -50,17 +50,20 @@ class TableRows(Event):
     rows: Sequence[int] | NDArray[np.intp]
 
     @classmethod
-    def take_away(cls, copies: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
+    def take_away(cls, duplicates: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
         for name in {event.table for _, event in removals}:
-            table, own = getattr(copies, name), [(copy, event.rows) for copy, event in removals if event.table == name]
+            table, own = (
+                getattr(duplicates, name),
+                [(duplicate, event.rows) for duplicate, event in removals if event.table == name],
+            )
             owners, rows = zip(*own, strict=True)
-            # A copy and an original row make one key, and a table is sorted by it.
+            # A duplicate and an original row make one key, and a table is sorted by it.
             keys = (table["sample"].array.codes.astype(np.int64) << 32) + table.index.to_numpy()
             gone = (np.repeat(np.array(owners, np.int64), list(map(len, rows))) << 32) + np.concatenate(rows)
             places, kept = np.searchsorted(keys, gone), np.ones(len(table), bool)
             kept[places[np.append(keys, -1)[places] == gone]] = False
-            copies = replace(copies, **{name: table[kept]})
-        return copies
+            duplicates = replace(duplicates, **{name: table[kept]})
+        return duplicates
 
 
 @dataclass(slots=True, kw_only=True)
@@ -71,11 +74,11 @@ class SampleValue(Event):
     unknown: Any
 
     @classmethod
-    def take_away(cls, copies: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
-        columns = {event.column: copies.samples[event.column].to_numpy(copy=True) for _, event in removals}
-        for copy, event in removals:
-            columns[event.column][copy] = event.unknown
-        return replace(copies, samples=copies.samples.assign(**columns))
+    def take_away(cls, duplicates: Cohort, removals: Sequence[tuple[int, Self]]) -> Cohort:
+        columns = {event.column: duplicates.samples[event.column].to_numpy(copy=True) for _, event in removals}
+        for duplicate, event in removals:
+            columns[event.column][duplicate] = event.unknown
+        return replace(duplicates, samples=duplicates.samples.assign(**columns))
 
 
 def rows_of(table: Any, *columns: str) -> Any:

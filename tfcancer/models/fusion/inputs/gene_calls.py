@@ -24,18 +24,22 @@ from tfcancer.storage.formats import Tables
 # Laboratories call a gene at about twice or half the tumour's level. Segments are smoothed, so they get a margin.
 CALLED_LOG2 = 0.9
 # Reports name the genes of cancer panels. This one stands for them all.
-CANDIDATES = "IMPACT505"
+CANDIDATE_PANEL = "IMPACT505"
+# A gene gets features once this many training tumours have a call in it.
 FEWEST_TUMOURS = 5
 # Half the tumours lose calls, as under a smaller panel or a stricter laboratory, and at most this share of them.
 MOST_MISSED = 0.7
+# Every panel has the genes that are called most often. The commonest call is spared this share of those losses.
+COMMONEST_CALL_KEPT = 0.8
 CALL_WORDS = {2: "amplification", 1: "gain", -1: "loss", -2: "deletion"}
 # Beyond this many calls, a tumour's table is of the whole genome, and a report names only those that the model reads.
 MOST_IN_A_REPORT = 50
+# A call's priority among a report's events.
 CALL_PRIORITY = 0.7
 
 
 class GeneCalls(Measurement):
-    """An event is a place in `call_symbols` for an amplification, and the same after them for a deletion."""
+    """A call is encoded as its gene's place in `call_symbols`. For a deletion, the number of those genes is added."""
 
     name, source = "gene_calls", COPY_NUMBER
     client_tables = ("call_symbols",)
@@ -60,7 +64,7 @@ class GeneCalls(Measurement):
 
     @classmethod
     def learn(cls, training: TrainingSet, tables: Tables, settings: FusionSettings) -> Tables | None:
-        symbols = np.intersect1d(tables["gene_symbols"][:-1], panel_genes(CANDIDATES))
+        symbols = np.intersect1d(tables["gene_symbols"][:-1], panel_genes(CANDIDATE_PANEL))
         batches = training.batches({**cls.fields, **Segments.fields})
         counts = np.sum([tf.reduce_sum(_calls(batch, symbols, tables)[0], 0) for batch in batches], axis=0)
         counts = counts.reshape(2, -1)
@@ -98,8 +102,7 @@ class GeneCalls(Measurement):
             return
         count, events, counts = tf.size(tumours["call_count"]), tumours["call_event"], self.tables["call_counts"]
         missed = tf.gather(MOST_MISSED * tf.nn.relu(2 * random.uniform(count) - 1), owners(tumours["call_count"]))
-        # Every panel has the genes that are called most often.
-        rarity = 1 - 0.8 * np.sqrt(counts / counts.max()).astype(np.float32)
+        rarity = 1 - COMMONEST_CALL_KEPT * np.sqrt(counts / counts.max()).astype(np.float32)
         tumours["call_event"] = tf.where(random.chance(missed * tf.gather(rarity, events), tf.size(events)), -1, events)
 
     def features(self, tumours: Batch, random: RandomGenerator | None) -> Batch:

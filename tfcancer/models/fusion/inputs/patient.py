@@ -33,6 +33,7 @@ class Category(Detail):
     words: ClassVar[tuple[str, ...]]
     # A detail has few weights, which must grow large. Scaling its features lets them do so in a short run.
     gain: ClassVar[float]
+    # The share of tumours that augmentation hides it from.
     hidden_share: ClassVar[float]
 
     @classmethod

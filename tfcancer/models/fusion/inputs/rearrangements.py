@@ -19,8 +19,9 @@ from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 
+# A gene or a pair gets a feature once this many training tumours have it, up to this many genes.
 FEWEST_TUMOURS, MOST_GENES = 4, 400
-# Most tumours have no rearrangement, so the features are large for the few that do to be learned.
+# Most tumours have no rearrangement, so the features are scaled up to let the few that do be learned.
 GAIN = 6.0
 # A panel finds a few. Beyond this many, as in a whole genome, most are chance, and only known pairs count in full.
 USUAL_COUNT = 6

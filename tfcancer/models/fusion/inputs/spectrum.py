@@ -20,8 +20,9 @@ from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.storage.formats import Tables
 
+# Most users have no spectrum, so augmentation hides it from this share of tumours.
 HIDDEN_SHARE = 0.4
-# A spectrum of this many substitutions is half trusted. Beyond the second number, more add nothing.
+# A spectrum is half trusted at HALF_TRUSTED substitutions, and no more beyond MOST_COUNTED.
 HALF_TRUSTED, MOST_COUNTED = 50, 1500
 # With no calls beside it, a spectrum of fewer substitutions than this could be a normal sample's.
 FEWEST_IN_A_TUMOUR = 10

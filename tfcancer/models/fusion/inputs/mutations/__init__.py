@@ -25,11 +25,11 @@ from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 
 ASSAYS = {"none": ABSENT, "exome": EXOME, "genome": GENOME, "panel": NAMED_PANEL}
-# Without a named assay, a genome shows by this many calls more than this many times its coding ones.
+# Without a named assay, a call set is a genome's if it has GENOME_CALLS + GENOME_FACTOR * its coding calls, or more.
 GENOME_CALLS, GENOME_FACTOR = 200, 10
 # The blocks about the call set as a whole. They get a hidden layer of their own before they meet the genes.
 SUMMARY_BLOCKS = ("burden", "changes", "contexts", "listed", "coverage", "regions")
-# What shows false calls. How a call set was annotated follows the study, so only this check may see that.
+# The blocks from which false calls are flagged. `annotation` would give the study away, so only this check sees it.
 SCREEN_BLOCKS = ("burden", "annotation", "changes")
 SUMMARY_WIDTH, SUMMARY_DROPOUT = 64, 0.2
 

@@ -22,7 +22,7 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     UNNAMED,
     Variants,
 )
-from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX, driver_weights, key_places
+from tfcancer.models.fusion.inputs.mutations.vocabulary import EXOME_SHARE_OFFSET, USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_float, as_int, count_matrix, row_sums
 from tfcancer.models.random import RandomGenerator
@@ -38,21 +38,41 @@ FALSE_CALLS = {
 }
 NOISE, GERMLINE, FORMALIN, OXIDATION = range(len(FALSE_CALLS))
 INDEL = len(USUAL_MIX) - 1
-# Contamination adds from the first number of calls up to the second if germline, and else up to the third. A tumour
-# is flagged once this share of its calls is false.
-FEWEST_FALSE, MOST_GERMLINE, MOST_ARTEFACTS, SWAMPED = 20, 8000, 1500, 0.6
-NOISY_CALLER_SHARE = 0.2
+# How many false calls a contaminated tumour gains: at least, and at most if they are germline or artefacts.
+FEWEST_FALSE, MOST_GERMLINE, MOST_ARTEFACTS = 20, 8000, 1500
+# The shares of contamination that is germline, and germline or from formalin. The rest is from oxidation.
+GERMLINE_SHARE, GERMLINE_OR_FORMALIN_SHARE = 0.5, 0.85
+# The network learns to flag a tumour once this share of its calls is false.
+FLAGGED_FALSE_SHARE = 0.6
+# This share of the other call sets gets a caller's noise: up to NOISE_PER_CALL for each of its first NOISY_CALLS calls.
+NOISY_CALLER_SHARE, NOISE_PER_CALL, NOISY_CALLS = 0.2, 1.5, 200
+# Standard deviations of the logarithms of a false mix's shares: in contamination, in its indels, and in noise.
+FALSE_MIX_SPREAD, FALSE_INDEL_SPREAD, NOISE_MIX_SPREAD = 0.2, 1.5, 1.2
 # The shares of call sets that are less sensitive, and that lack indels, silent calls, consequences or the assay's name.
 LESS_SENSITIVE, NO_INDELS, NO_SILENT, NO_CONSEQUENCES, NO_ASSAY = 0.5, 0.25, 0.45, 0.2, 0.3
+# Callers miss less on a panel and in a key gene, so the chance of a call is raised to these powers there.
+PANEL_MISS_POWER, KEY_GENE_MISS_POWER = 0.2, 0.3
+# Reports are of panels. So `report_share` is multiplied by these, for a panel and for any other assay.
+PANELS_LISTED, OTHERS_LISTED = 1.2, 0.2
+# A list of drivers keeps a driver gene's missense change outside a hotspot this often.
+UNCERTAIN_VARIANT_LISTED = 0.3
 # Of a laboratory's lists, the shares that keep only drivers, and that name only genes.
 DRIVERS_ONLY, GENES_ONLY = 0.4, 0.25
 # Of a passenger's substitutions, about these shares are silent and nonsense.
 SILENT_SHARE, NONSENSE_SHARE = 0.24, 0.06
 # Panels are sequenced deeper, so an exome finds about this share of the passengers that a panel's rate implies.
 EXOME_SENSITIVITY, MOST_SIMULATED = 0.75, 1500
+# A driver gene's calls count this much less as a sign of a panel's passenger rate.
+DRIVER_DISCOUNT = 0.6
+# A number in this range is added to a panel's passengers, since a tumour with none there still has some elsewhere.
+PASSENGER_PSEUDOCOUNT = (0.15, 0.9)
+# Standard deviations of the logarithms of a simulated exome's burden, and of each share of its mix.
+BURDEN_SPREAD, MIX_SPREAD = 0.35, 0.2
 # A simulated exome's mix is the panel's own calls with this many of its class's.
 CLASS_MIX_CALLS = 12
-# Random genes are drawn from a table with this many entries, in which each stands as often as it is mutated.
+# No panel is taken to cover less of the exome than this.
+LEAST_EXOME_SHARE = 0.002
+# Random genes are drawn from a table with this many entries, in which each appears as often as it is mutated.
 DRAW_TABLE = 1 << 17
 
 
@@ -112,8 +132,8 @@ class CallAugmentation:
         key, size = tf.gather(self._key_places, variants.gene), tf.size(variants.gene)
         # Added calls are drawn over the whole exome, whereas a real panel's own calls are known to lie on it.
         on_panel = tf.gather(tumours["assay"] == NAMED_PANEL, variants.owner)
-        unchecked = tf.gather(cut, variants.owner) | ((tf.range(size) >= real) & on_panel)
-        chance = self._panels.chance_sequenced(tumours, variants, key, unchecked)
+        may_be_uncovered = tf.gather(cut, variants.owner) | ((tf.range(size) >= real) & on_panel)
+        chance = self._panels.chance_sequenced(tumours, variants, key, may_be_uncovered)
         chance *= self._chance_called(tumours["assay"], variants, key, random)
         effect = tf.where(tf.gather(random.chance(NO_CONSEQUENCES, count), variants.owner), UNKNOWN, variants.effect)
         tumours["variants"] = variants._replace(effect=effect).where(random.chance(chance, size))
@@ -121,20 +141,21 @@ class CallAugmentation:
     def list_as_a_report(self, tumours: Batch, random: RandomGenerator) -> None:
         """Show some tumours as a laboratory lists them: protein changes, or genes, and often of drivers alone."""
         count, variants = tf.size(tumours["assay"]), tumours["variants"]
-        eligible = tumours["assay"] == NAMED_PANEL
-        # Reports are of panels, so an exome that was not cut to one is seldom listed.
-        listed = random.chance(self._settings.report_share * tf.where(eligible, 1.2, 0.2), count)
+        on_panel = tumours["assay"] == NAMED_PANEL
+        listed = random.chance(self._settings.report_share * tf.where(on_panel, PANELS_LISTED, OTHERS_LISTED), count)
         rows = tf.where(tf.gather(listed, variants.owner))
-        theirs = variants.take(rows[:, 0])
-        selective, vague = (
-            tf.gather(random.chance(share, count), theirs.owner) for share in (DRIVERS_ONLY, GENES_ONLY)
+        in_lists = variants.take(rows[:, 0])
+        drivers_only, genes_only = (
+            tf.gather(random.chance(share, count), in_lists.owner) for share in (DRIVERS_ONLY, GENES_ONLY)
         )
-        is_driver = (theirs.site > 0) | (theirs.frame > 0) | (theirs.effect == TRUNCATING)
-        chance = tf.gather(self._driver, theirs.gene) * tf.where(is_driver, 1.0, 0.3)
-        kept = (theirs.effect != SILENT) & (~selective | (theirs.site > 0) | random.chance(chance, tf.size(chance)))
+        is_driver = (in_lists.site > 0) | (in_lists.frame > 0) | (in_lists.effect == TRUNCATING)
+        chance = tf.gather(self._driver, in_lists.gene) * tf.where(is_driver, 1.0, UNCERTAIN_VARIANT_LISTED)
+        kept = (in_lists.effect != SILENT) & (
+            ~drivers_only | (in_lists.site > 0) | random.chance(chance, tf.size(chance))
+        )
 
-        effect = tf.where(vague, UNKNOWN, tf.where(theirs.effect == UNKNOWN, ALTERING, theirs.effect))
-        changed = {name: getattr(theirs, name) * as_int(~vague) for name in ("frame", "site", "allele", "exon")}
+        effect = tf.where(genes_only, UNKNOWN, tf.where(in_lists.effect == UNKNOWN, ALTERING, in_lists.effect))
+        changed = {name: getattr(in_lists, name) * as_int(~genes_only) for name in ("frame", "site", "allele", "exon")}
         changed |= {"effect": effect, "context": tf.zeros_like(effect), "change": tf.where(kept, NO_BASES, -1)}
         variants = variants._replace(
             **{name: tf.tensor_scatter_nd_update(getattr(variants, name), rows, new) for name, new in changed.items()}
@@ -153,14 +174,14 @@ class CallAugmentation:
         rate = self._settings.exome_share if random.purpose == "training" else 0.0
         filled = random.chance(rate, count) & (tumours["assay"] == NAMED_PANEL)
         is_passenger = (variants.site == 0) & (variants.change < NO_BASES)
-        weights = 1 - 0.6 * tf.gather(self._driver, variants.gene)
+        weights = 1 - DRIVER_DISCOUNT * tf.gather(self._driver, variants.gene)
         kinds = tf.minimum(variants.change // 2, INDEL)
         own = count_matrix(variants.owner, kinds, (count, len(USUAL_MIX)), is_passenger, weights)
 
-        seen = tf.reduce_sum(own, 1) + random.between(0.15, 0.9, count)
-        number = EXOME_SENSITIVITY * seen / (share + 0.005) * tf.exp(0.35 * random.normal(count))
+        seen = tf.reduce_sum(own, 1) + random.between(*PASSENGER_PSEUDOCOUNT, count)
+        number = EXOME_SENSITIVITY * seen / (share + EXOME_SHARE_OFFSET) * tf.exp(BURDEN_SPREAD * random.normal(count))
         usual = tf.gather(self._class_mixes, tf.minimum(tumours["label"], len(self._class_mixes) - 1))
-        mix = (own + CLASS_MIX_CALLS * usual) * tf.exp(0.2 * random.normal(count, len(USUAL_MIX)))
+        mix = (own + CLASS_MIX_CALLS * usual) * tf.exp(MIX_SPREAD * random.normal(count, len(USUAL_MIX)))
 
         tumours["assay"] = tf.where(filled, EXOME, tumours["assay"])
         tumours["exome_share"] = tf.where(filled, 1.0, share)
@@ -168,22 +189,33 @@ class CallAugmentation:
         return filled, as_float(filled) * tf.minimum(number, MOST_SIMULATED), mix / row_sums(mix)
 
     def _false_calls(self, tumours: Batch, own: Any, random: RandomGenerator) -> tuple[Any, Any, Any]:
-        """The number, mix and silent share of each tumour's false calls. Also marks the tumours that they swamp."""
+        """The number, mix and silent share of each tumour's false calls. Also marks the contaminated ones."""
         assay, count = tumours["assay"], tf.size(own)
-        heavy, which = random.chance(self._settings.contaminated_share, count), random.uniform(count)
-        source = tf.where(heavy, tf.where(which < 0.5, GERMLINE, tf.where(which < 0.85, FORMALIN, OXIDATION)), NOISE)
+        contaminated, which = random.chance(self._settings.contaminated_share, count), random.uniform(count)
+        source = tf.where(
+            contaminated,
+            tf.where(
+                which < GERMLINE_SHARE, GERMLINE, tf.where(which < GERMLINE_OR_FORMALIN_SHARE, FORMALIN, OXIDATION)
+            ),
+            NOISE,
+        )
         most = as_float(tf.where(source == GERMLINE, MOST_GERMLINE, MOST_ARTEFACTS))
-        light = as_float(random.chance(NOISY_CALLER_SHARE, count) & (assay != NAMED_PANEL))
-        light *= 1.5 * (tf.minimum(own, 200) + FEWEST_FALSE) * random.uniform(count) ** 2
-        number = tf.where(heavy, FEWEST_FALSE * (most / FEWEST_FALSE) ** random.uniform(count), light)
+        noise = as_float(random.chance(NOISY_CALLER_SHARE, count) & (assay != NAMED_PANEL))
+        noise *= NOISE_PER_CALL * (tf.minimum(own, NOISY_CALLS) + FEWEST_FALSE) * random.uniform(count) ** 2
+        number = tf.where(contaminated, FEWEST_FALSE * (most / FEWEST_FALSE) ** random.uniform(count), noise)
         number *= as_float(assay != ABSENT)
 
         mixes, silent = (np.array(values, np.float32) for values in zip(*FALSE_CALLS.values(), strict=True))
-        jitter = random.normal(count, len(USUAL_MIX)) * tf.where(heavy[:, None], [0.2] * INDEL + [1.5], 1.2)
+        spread = tf.where(contaminated[:, None], [FALSE_MIX_SPREAD] * INDEL + [FALSE_INDEL_SPREAD], NOISE_MIX_SPREAD)
+        jitter = random.normal(count, len(USUAL_MIX)) * spread
         mix = tf.nn.softmax(tf.gather(np.log(mixes), source) + jitter)
         # A panel's own burden is over a fraction of the exome, and so will be the false calls that it keeps.
-        share = number / (number + own / tf.maximum(tumours["exome_share"], 0.002) + 1)
-        tumours |= {"contaminated": as_float(heavy & (share > SWAMPED)), "false_share": share, "false_mix": mix}
+        share = number / (number + own / tf.maximum(tumours["exome_share"], LEAST_EXOME_SHARE) + 1)
+        tumours |= {
+            "contaminated": as_float(contaminated & (share > FLAGGED_FALSE_SHARE)),
+            "false_share": share,
+            "false_mix": mix,
+        }
         return number, mix, tf.gather(silent, source)
 
     def _draw_calls(self, numbers: Any, mix: Any, silent: Any, random: RandomGenerator) -> Variants:
@@ -207,11 +239,11 @@ class CallAugmentation:
         often not at all."""
         count = tf.size(assay)
         found = tf.where(random.chance(LESS_SENSITIVE, count, 1), tf.exp(-random.uniform(count, 1)), 1.0)
-        found = tf.where((assay == NAMED_PANEL)[:, None], found**0.2, found)
+        found = tf.where((assay == NAMED_PANEL)[:, None], found**PANEL_MISS_POWER, found)
         indels_found = tf.where(random.chance(NO_INDELS, count, 1), tf.nn.relu(random.between(-1, 1, count, 1)), 1.0)
         # Each line doubles the columns, so a variant's three traits are the bits of its column.
         chances = tf.concat([found, found * indels_found], 1)
-        chances = tf.concat([chances, chances**0.3], 1)
+        chances = tf.concat([chances, chances**KEY_GENE_MISS_POWER], 1)
         chances = tf.concat([chances, chances * as_float(~random.chance(NO_SILENT, count, 1))], 1)
         is_indel = (variants.change >= SUBSTITUTION_CHANGES) & (variants.change < NO_BASES)
         traits = is_indel, key < self._keys, variants.effect == SILENT

@@ -22,6 +22,13 @@ GENETIC_CODE = dict(
 )
 
 
+def residues_after(residue: str, place: int, ref: str, alt: str) -> Iterator[str]:
+    """What each codon of an amino acid that has `ref` at this place, from 0 to 2, codes for with `alt` there."""
+    for codon, own in GENETIC_CODE.items():
+        if own == residue and codon[place] == ref:
+            yield GENETIC_CODE[codon[:place] + alt + codon[place + 1 :]]
+
+
 class Codons:
     """The coding sequences of some genes, laid end to end. A `base` is a place in that line, and a third of it a codon.
 
@@ -54,15 +61,12 @@ class Codons:
         return np.where(base >= 0, self.locus_of(np.maximum(base, 0) // 3 * 3 + np.arange(3)), loci[:, None])
 
     def new_residues(self, base: int, change: int) -> Iterator[str]:
-        """The amino acids that a substitution can give. The protein leaves a codon's last base open, so two may."""
+        """The amino acids that a substitution can give. Only the protein is known, so there may be two."""
         if base < 0 or change >= SUBSTITUTION_CHANGES:
             return
         spelled = SUBSTITUTIONS[change // 2]
         old, new = (spelled.translate(COMPLEMENT) if change % 2 else spelled).split(">")
-        place = base % 3
-        for codon, residue in GENETIC_CODE.items():
-            if residue == self.residues[base // 3] and codon[place] == old:
-                yield GENETIC_CODE[codon[:place] + new + codon[place + 1 :]]
+        yield from residues_after(self.residues[base // 3], base % 3, old, new)
 
     def tables(self) -> Tables:
         """What the export needs to give a substitution its codon context."""

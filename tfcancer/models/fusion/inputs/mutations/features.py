@@ -24,24 +24,28 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     UNNAMED,
     Variants,
 )
-from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX, driver_weights, key_places
+from tfcancer.models.fusion.inputs.mutations.vocabulary import EXOME_SHARE_OFFSET, USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.tensors import as_float, as_int, count_matrix, dropped_out, ramps, row_sums
 from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch
 from tfcancer.storage.formats import Tables
 
-# Without a named assay, this many calls outside the genes that panels favour, and this share, show an exome.
-EXOME_CALLS, EXOME_SHARE, LONG_GENES = 5, 0.55, 400
+# Panels favour the key genes, and this many genes with the most passengers.
+LONG_GENES = 400
+# Without a named assay, this many calls in other genes, and this share of all, show an exome.
+EXOME_CALLS, EXOME_SHARE = 5, 0.55
 # The share of an exome that an unnamed panel is taken to cover.
 USUAL_PANEL_SHARE = 0.02
 # The network is told which of this many most mutated genes were covered. A panel is small if it covers less than
 # this share of their hits.
-COVERAGE_FEATURES, SMALL_PANEL_REACH = 100, 0.6
+COVERAGE_FEATURES, SMALL_PANEL_HITS = 100, 0.6
 # Above this exome burden, a second hit or a recurrent site is more and more often chance.
 TRUSTED_BURDEN = 300
 # A class's rate in a gene, and in the genes around it, is pulled to the common rate by this many counts.
-GENE_PRIOR, REGION_PRIOR, REGION_GENES = 20, 60, 8
+GENE_PRIOR, REGION_PRIOR = 20, 60
+# The standard deviation, in genes, of the Gaussian window around a gene.
+REGION_GENES = 8
 # The share of Poisson noise that training adds to counts, since exact ones would identify a tumour.
 COUNTING_NOISE = 0.5
 # A normal sample may show this many calls, from age and from the caller's errors.
@@ -56,8 +60,8 @@ class MutationFeatures:
     def __init__(self, tables: Tables, dropout: float) -> None:
         key, self._tables, self._dropout = tables["key_genes"], tables, dropout
         self._key_places, self._driver = key_places(tables), driver_weights(tables)[key]
-        self._unfavoured = (self._key_places == len(key)).astype(np.int32)
-        self._unfavoured[np.argsort(-tables["gene_rates"], kind="stable")[:LONG_GENES]] = 0
+        self._off_panels = (self._key_places == len(key)).astype(np.int32)
+        self._off_panels[np.argsort(-tables["gene_rates"], kind="stable")[:LONG_GENES]] = 0
         self._in_frame_places = np.full(len(key), -1, np.int32)
         self._in_frame_places[self._key_places[tables["in_frame_genes"]]] = np.arange(len(tables["in_frame_genes"]))
         self._most_hit = np.argsort(-tables["key_gene_hits"], kind="stable")[:COVERAGE_FEATURES]
@@ -67,8 +71,8 @@ class MutationFeatures:
 
     def __call__(self, tumours: Batch, random: RandomGenerator | None) -> tuple[Batch, Batch]:
         variants, count = tumours["variants"], tf.size(tumours["assay"])
-        # One pass over the variants gives all three margins.
-        cell = (tf.gather(self._unfavoured, variants.gene) * EFFECT_COUNT + variants.effect) * (
+        # One pass counts the variants by gene (favoured by panels or not), by effect and by change.
+        cell = (tf.gather(self._off_panels, variants.gene) * EFFECT_COUNT + variants.effect) * (
             CHANGES + 1
         ) + variants.change
         cells = count_matrix(variants.owner, cell, (count, 2 * EFFECT_COUNT * (CHANGES + 1)))
@@ -80,7 +84,7 @@ class MutationFeatures:
         looks_whole = (outside >= EXOME_CALLS) & (outside >= EXOME_SHARE * calls)
         is_panel, is_unnamed = assay == NAMED_PANEL, (assay <= UNNAMED) & ~looks_whole
         is_whole, is_listed = as_float(~is_panel & ~is_unnamed), (calls > 0) & (row_sums(changes) == 0)
-        share = tf.where(is_unnamed, USUAL_PANEL_SHARE, tumours["exome_share"][:, None]) + 0.005
+        share = tf.where(is_unnamed, USUAL_PANEL_SHARE, tumours["exome_share"][:, None]) + EXOME_SHARE_OFFSET
         burden = (calls - effects[:, SILENT, None] + 1) / tf.where(is_whole > 0, 1.0, share)
 
         in_key_genes = variants._replace(gene=tf.gather(self._key_places, variants.gene))
@@ -113,7 +117,7 @@ class MutationFeatures:
             ),
         }
 
-        is_small = row_sums(covered * self._hit_shares) < SMALL_PANEL_REACH
+        is_small = row_sums(covered * self._hit_shares) < SMALL_PANEL_HITS
         scope = tf.fill((count, 1), Scope.EXOME.value)
         for applies, narrower in (
             (is_unnamed, Scope.UNNAMED_PANEL),
@@ -129,7 +133,7 @@ class MutationFeatures:
         return blocks, {"scope": scope[:, 0], "calls": calls[:, 0], "changes": changes, "abnormal": abnormal}
 
     def _hits(self, variants: Variants, trust: Any, random: RandomGenerator | None) -> Batch:
-        """The blocks of key genes and hotspots. They are sparse, so each is scaled before it is spread out."""
+        """The blocks of key genes and hotspots. `trust` is below 1 where a high burden gives hits by chance."""
         count, tables, weights = tf.size(trust), self._tables, 2 * np.maximum(self._driver, 0.1)
 
         def block(column: Any, width: int, counted: Any, value: Any) -> tf.Tensor:
@@ -162,10 +166,13 @@ class MutationFeatures:
         }
 
     def _has_driver(self, variants: Variants, count: Any, is_listed: Any) -> tf.Tensor:
-        """A hotspot, a broken driver gene or two altered ones. A laboratory lists only what it takes for a driver."""
+        """A hotspot, or a truncation or in-frame indel in a driver gene, or any two changes in driver genes.
+
+        In a laboratory's list one change is enough, because a list has only what was taken for a driver.
+        """
         in_driver = (tf.gather(self._driver, variants.gene) > CLEAR_DRIVER) & (variants.effect != SILENT)
-        telling = (variants.site > 0) | (in_driver & (_is_truncating(variants) | (variants.frame == IN_FRAME)))
-        return (variants.counts(count, telling) > 0) | (variants.counts(count, in_driver) > as_float(~is_listed))
+        is_clear = (variants.site > 0) | (in_driver & (_is_truncating(variants) | (variants.frame == IN_FRAME)))
+        return (variants.counts(count, is_clear) > 0) | (variants.counts(count, in_driver) > as_float(~is_listed))
 
 
 class RegionalRates:
@@ -184,6 +191,7 @@ class RegionalRates:
     def _log_ratios(self, counts: NDArray[Any]) -> NDArray[np.float16]:
         counts = counts.astype(np.float32)
         expected = counts.sum(1, keepdims=True) * counts.sum(0) / max(counts.sum(), 1)
+        # The filter gives a mean. Times the window's area, about 2.5 standard deviations, that is a count again.
         near, near_expected = (
             gaussian_filter1d(x, REGION_GENES, axis=0) * REGION_GENES * 2.5 for x in (counts, expected)
         )
@@ -214,7 +222,7 @@ def _is_truncating(variants: Variants) -> tf.Tensor:
     return (variants.effect == TRUNCATING) | (variants.frame == FRAMESHIFT)
 
 
-def seven_kinds(changes: Any) -> tf.Tensor:
+def substitutions_and_indels(changes: Any) -> tf.Tensor:
     """Counts of changes as those of the six substitutions, on either strand, and of indels."""
     substitutions = changes[:, :SUBSTITUTION_CHANGES:2] + changes[:, 1:SUBSTITUTION_CHANGES:2]
     return tf.concat([substitutions, row_sums(changes[:, SUBSTITUTION_CHANGES:])], 1)
@@ -222,7 +230,7 @@ def seven_kinds(changes: Any) -> tf.Tensor:
 
 def _mix_features(changes: Any, is_whole: Any) -> tf.Tensor:
     """Each kind of change against its usual share, its count in an exome, its strand bias, and the sizes of indels."""
-    total, mix = row_sums(changes), seven_kinds(changes)
+    total, mix = row_sums(changes), substitutions_and_indels(changes)
     coding, template = changes[:, :SUBSTITUTION_CHANGES:2], changes[:, 1:SUBSTITUTION_CHANGES:2]
     enrichment = tf.math.log((mix + 4 * USUAL_MIX) / (total + 4) / USUAL_MIX)
     features = [

@@ -33,6 +33,8 @@ from tfcancer.storage.formats import Tables
 
 
 class ProteinChanges(Input):
+    """Has fields, but no branch: `Mutations` encodes them with its own variants."""
+
     name, source = "protein_changes", MUTATIONS
     events = staticmethod(listed_genes)
     fields: ClassVar[Schema] = {

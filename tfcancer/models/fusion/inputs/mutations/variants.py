@@ -31,7 +31,7 @@ FRAMES = {"frameshift": FRAMESHIFT, "inframe": IN_FRAME}
 # A tumour's assay.
 ABSENT, UNNAMED, EXOME, GENOME, NAMED_PANEL = range(5)
 
-# Letters are numbered by their place in the alphabet, which is their code modulo 32. A stop's `*` takes J's place.
+# Letters are numbered by their place in the alphabet, which is their code modulo 32. A stop's `*` gets J's number.
 LETTERS = 32
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 # A substitution's context is its amino acid, its place in the codon and its new base. No reference genome is needed,
@@ -46,7 +46,16 @@ ALLELE_SLOTS = 2 * LETTERS
 class Variants(NamedTuple):
     """Variants in the territory, as parallel vectors.
 
-    `owner` is the tumour's row. `site`, `allele` and `exon` number the hotspots of those sizes from 1, and 0 is none.
+    Attributes:
+        owner: the tumour's row in the batch.
+        gene: its place in the territory's genes.
+        change: a substitution with its strand, a size of indel, or NO_BASES.
+        effect: UNKNOWN, SILENT, ALTERING or TRUNCATING.
+        frame: FRAMESHIFT, IN_FRAME, or 0 for no indel.
+        site: the recurrent codon that it lies in, counted from 1. 0 is none.
+        allele: the recurrent allele that it is, likewise.
+        exon: the often mutated exon that it lies in, likewise.
+        context: a substitution's codon context or doublet, likewise.
     """
 
     owner: Any
@@ -101,7 +110,14 @@ def exon_at(loci: tf.Tensor, tables: Tables) -> tf.Tensor:
 
 
 def hotspots(tables: Tables, loci: Any, allele_keys: Any, exon: Any) -> tuple[Any, Any, Any]:
-    """The `site`, `allele` and `exon` of variants. Before a vocabulary is learned, `exon` is the territory's own."""
+    """The `site`, `allele` and `exon` of variants.
+
+    Args:
+        tables: the model's. Before they have a vocabulary, `exon` is returned as it was given.
+        loci: each variant's.
+        allele_keys: from `change_key` or `residue_key`.
+        exon: from `exon_at`.
+    """
     if "hotspot_loci" not in tables:
         return tf.zeros_like(exon), tf.zeros_like(exon), exon
     return (

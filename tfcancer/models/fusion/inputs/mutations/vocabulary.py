@@ -1,4 +1,7 @@
-"""What is counted in the training tumours' mutations: key genes, hotspots, and each class's rates and mix."""
+"""What is counted in the training tumours' mutations: key genes, hotspots, and each class's rates and mix.
+
+Key genes have features of their own. They are IMPACT410's genes, and those most enriched in some class.
+"""
 
 from typing import Any
 
@@ -31,6 +34,7 @@ from tfcancer.storage.formats import Tables
 
 # Above these burdens nearly every gene is hit by chance, so such tumours choose no genes.
 MOST_IN_EXOME, MOST_IN_PANEL = 600, 40
+# The sizes of the vocabularies: recurrent codons, alleles and exons, and genes with recurrent in-frame indels.
 MOST_SITES, MOST_ALLELES, MOST_EXONS, MOST_IN_FRAME_GENES = 1100, 700, 500, 60
 # An allele needs this many more tumours than a codon, and an exon this many times as many.
 ALLELE_MARGIN, EXON_FACTOR = 3, 3
@@ -38,11 +42,21 @@ ALLELE_MARGIN, EXON_FACTOR = 3, 3
 UNLISTED_GENE_TRUST = 0.3
 # A gene with this log-likelihood ratio counts as half a driver.
 HALF_DRIVER_SCORE = 10
+# A gene that is no known cancer gene may have hotspots from this score on.
+HOTSPOT_GENE_SCORE = 3 * HALF_DRIVER_SCORE
+# Added to a gene's expected hits in a class, so that one chance hit is no enrichment.
+EXPECTED_PSEUDOCOUNT = 0.2
+# A gene's background rate has a pseudocount for every this many bases, and is at most this many times the mean.
+BASES_PER_PSEUDOCOUNT, MOST_RELATIVE_RATE = 500, 2
+# The most calls that one exome, and one panel, adds to its class's mix; and the calls of USUAL_MIX that are added.
+MOST_MIX_CALLS_IN_EXOME, MOST_MIX_CALLS_IN_PANEL, MIX_PSEUDOCOUNT = 50, 8, 20
+# Added to a panel's share of the exome before dividing by it, so that a tiny panel implies no huge burden.
+EXOME_SHARE_OFFSET = 0.005
 # No one tumour adds more than this to its class's regional counts.
 MOST_REGIONAL_WEIGHT = 300
 REGIONAL_FOLDS = 5
 BURDEN_QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95]
-# Of C>A, C>G, C>T, T>A, T>C, T>G and indels, over all tumours.
+# A mix is the shares of C>A, C>G, C>T, T>A, T>C, T>G and indels among some calls. This is that of all tumours.
 USUAL_MIX = np.array([0.14, 0.08, 0.45, 0.06, 0.14, 0.05, 0.06], np.float32)
 
 
@@ -60,9 +74,16 @@ def driver_weights(tables: Tables) -> NDArray[np.float32]:
 
 
 def learn_vocabulary(training: TrainingSet, fields: Schema, tables: Tables, settings: FusionSettings) -> Tables | None:
-    """The mutation input's tables, or None if the training tumours have no coding mutation."""
+    """The mutation input's tables, or None if the training tumours have no coding mutation.
+
+    Args:
+        training: the tumours to count in.
+        fields: the fields of their mutations and protein changes.
+        tables: the territory.
+        settings: say how many genes to add, and how many tumours make a hotspot.
+    """
     classes, genes, is_cancer_gene = len(training.classes), len(tables["gene_symbols"]), in_impact(tables)
-    tumours, variants = _survey(training, fields, tables)
+    tumours, variants = _collect_variants(training, fields, tables)
     if variants.empty:
         return None
     outside = np.bincount(variants.tumour, ~is_cancer_gene[variants.gene], len(tumours))
@@ -82,9 +103,7 @@ def learn_vocabulary(training: TrainingSet, fields: Schema, tables: Tables, sett
 
     codons = Codons(tables["gene_symbols"][key_genes].tolist())
     # A recurrent position in any other gene is more often an artefact than a driver.
-    credible = in_key_genes[
-        (is_listed | (scores > 3 * HALF_DRIVER_SCORE))[in_key_genes.gene] & (in_key_genes.locus > 0)
-    ]
+    credible = in_key_genes[(is_listed | (scores > HOTSPOT_GENE_SCORE))[in_key_genes.gene] & (in_key_genes.locus > 0)]
     hotspots = _hotspots(credible, codons, settings.hotspot_tumours)
     passengers = variants[~np.isin(variants.locus, hotspots["hotspot_loci"])]
     drivers = key_genes[np.argsort(-scores[key_genes], kind="stable")]
@@ -103,7 +122,7 @@ def learn_vocabulary(training: TrainingSet, fields: Schema, tables: Tables, sett
     }
 
 
-def _survey(training: TrainingSet, fields: Schema, tables: Tables) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _collect_variants(training: TrainingSet, fields: Schema, tables: Tables) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training tumours, and their variants."""
     specs, tumours, variants, seen = signature(fields), [], [], 0
     locate = tf.function(lambda records: all_variants(records, tables), input_signature=[specs], autograph=False)
@@ -120,19 +139,19 @@ def _enrichment(variants: pd.DataFrame, genes: int, classes: int) -> NDArray[np.
     """For each gene, the largest Poisson log-likelihood ratio of being hit in some class more than in the rest."""
     hits = variants.drop_duplicates(["tumour", "gene"])
     seen = np.bincount(hits.label * genes + hits.gene, minlength=(classes + 1) * genes).reshape(-1, genes)
-    expected = seen.sum(1, keepdims=True) * seen.sum(0) / max(seen.sum(), 1) + 0.2
+    expected = seen.sum(1, keepdims=True) * seen.sum(0) / max(seen.sum(), 1) + EXPECTED_PSEUDOCOUNT
     ratios = seen * np.log(np.maximum(seen, 1) / expected) - seen + expected
     return np.asarray(np.where(seen > expected, ratios, 0).max(0))
 
 
 def _commonest(keys: Any, fewest: int, most: int) -> NDArray[np.int64]:
-    """The values that stand at least `fewest` times, the commonest first."""
+    """The values that occur at least `fewest` times, the commonest first."""
     counts = pd.Series(keys).value_counts().sort_index().nlargest(most)
     return np.asarray(counts.index[counts >= fewest], np.int64)
 
 
 def _numbered(keys: Any, numbers: Any) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Sorted keys and their numbers. A key that stands twice keeps its first."""
+    """Sorted keys and their numbers. A key that occurs twice keeps its first."""
     distinct, first = np.unique(np.asarray(keys, np.int64), return_index=True)
     return distinct, np.asarray(numbers, np.int32)[first]
 
@@ -188,17 +207,19 @@ def _regional_counts(passengers: pd.DataFrame, training: TrainingSet, genes: int
 def _background_rates(variants: pd.DataFrame, tables: Tables) -> NDArray[np.float32]:
     """Each gene's share of an exome's passengers: as seen, but capped by its length, to leave drivers out."""
     lengths = np.bincount(tables["exon_genes"], tables["exon_lengths"])
-    counts = np.bincount(variants.gene, minlength=len(lengths)) + lengths / 500
-    rates = np.minimum(counts / counts.sum(), 2 * lengths / lengths.sum())
+    counts = np.bincount(variants.gene, minlength=len(lengths)) + lengths / BASES_PER_PSEUDOCOUNT
+    rates = np.minimum(counts / counts.sum(), MOST_RELATIVE_RATE * lengths / lengths.sum())
     return np.asarray(rates / rates.sum(), np.float32)
 
 
 def _class_mixes(passengers: pd.DataFrame, classes: int) -> NDArray[np.float32]:
     """Each class's usual mix of changes, and last that of other tumours. Hypermutated tumours are weighted down."""
     kind = np.minimum(passengers.change, SUBSTITUTION_CHANGES) // 2
-    weights = np.minimum(1, np.where(passengers.whole, 50, 8) / passengers.burden)
+    weights = np.minimum(
+        1, np.where(passengers.whole, MOST_MIX_CALLS_IN_EXOME, MOST_MIX_CALLS_IN_PANEL) / passengers.burden
+    )
     counts = np.bincount(passengers.label * len(USUAL_MIX) + kind, weights, (classes + 1) * len(USUAL_MIX))
-    mixes = counts.reshape(classes + 1, -1) + 20 * USUAL_MIX
+    mixes = counts.reshape(classes + 1, -1) + MIX_PSEUDOCOUNT * USUAL_MIX
     return np.asarray(mixes / mixes.sum(1, keepdims=True), np.float32)
 
 

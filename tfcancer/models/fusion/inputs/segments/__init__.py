@@ -12,7 +12,7 @@ from tfcancer.models.copy_number import log2_profile, median, segment_records
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.segments.augmentation import ProfileAugmentation
-from tfcancer.models.fusion.inputs.segments.events import changed_stretches
+from tfcancer.models.fusion.inputs.segments.events import gains_and_losses
 from tfcancer.models.fusion.inputs.segments.features import ProfileFeatures
 from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
@@ -27,11 +27,13 @@ from tfcancer.storage.formats import Tables
 LEAST_PROFILE_SHARE = 0.25
 # A gene is compared with the median of the bins up to this many on either side.
 BACKGROUND_BINS = 3
+# Focal genes are chosen from this many profiles, and lie at least this many bases apart.
 PROFILES_FOR_FOCAL_GENES, FOCAL_GENE_SPACING = 2000, 1_000_000
-# In choosing focal genes, differences below the first log2 ratio are noise, and none counts beyond the second.
+# In choosing focal genes, a difference in log2 ratio counts from FOCAL_NOISE up to FOCAL_CAP.
 FOCAL_NOISE, FOCAL_CAP = 0.15, 1.15
+# A cancer gene's score is multiplied by this, so that it stands for its amplicon and a neighbour does not.
 CANCER_GENE_PREFERENCE = 3
-# A profile is flat if fewer than this share of bins stray by the first log2 ratio, and no gene by the second.
+# A profile is flat if under FLAT_SHARE of its bins are beyond FLAT_LOG2, and no gene is beyond FLAT_FOCAL_LOG2.
 FLAT_SHARE, FLAT_LOG2, FLAT_FOCAL_LOG2 = 0.008, 0.1, 0.8
 
 
@@ -39,7 +41,7 @@ class Segments(Measurement):
     """Encoded as a group `profile` of one item or none, so that tumours without segments cost nothing."""
 
     name, source, hidden_in_calibration = "segments", COPY_NUMBER, 0.4
-    events = staticmethod(changed_stretches)
+    events = staticmethod(gains_and_losses)
     client_tables = ("focal_symbols",)
     fields: ClassVar[Schema] = {
         "segment_chromosome": Field("int32", group="segment"),
@@ -56,7 +58,7 @@ class Segments(Measurement):
 
     @classmethod
     def records(cls, cohort: Cohort) -> Batch:
-        return segment_records(cohort) | {"purity": cohort.samples.purity.fillna(-1).to_numpy(np.float32)}
+        return segment_records(cohort)
 
     @classmethod
     def found_in(cls, cohort: Cohort) -> NDArray[np.bool_]:
@@ -112,8 +114,8 @@ class Segments(Measurement):
 
         blocks = self._features(bins, focal)
         blocks |= {name: dropped_out(blocks[name], self.settings.input_dropout, random) for name in ("bins", "focal")}
-        strays = tf.reduce_mean(as_float(tf.abs(bins) > FLAT_LOG2), 1) >= FLAT_SHARE
-        abnormal = for_all(as_int(strays | tf.reduce_any(tf.abs(focal) > FLAT_FOCAL_LOG2, 1))) > 0
+        has_broad_change = tf.reduce_mean(as_float(tf.abs(bins) > FLAT_LOG2), 1) >= FLAT_SHARE
+        abnormal = for_all(as_int(has_broad_change | tf.reduce_any(tf.abs(focal) > FLAT_FOCAL_LOG2, 1))) > 0
         blocks = {name: for_all(values) for name, values in blocks.items()}
         return self.named(present, blocks) | self.findings(present, abnormal)
 

@@ -12,15 +12,20 @@ from tfcancer.models.fusion.territory import in_impact
 from tfcancer.models.random import RandomGenerator
 from tfcancer.storage.formats import Tables
 
+# At most this share of a tumour's chromosomes is taken from another.
 MOST_SWAPPED = 0.6
 # The share of profiles seen only at a panel's genes, and the share whose faint changes are rounded away.
 COARSE_SHARE, ROUNDED_SHARE = 0.1, 0.25
+# The log2 ratio below which a change is faint is drawn from this range.
 FAINT_LOG2 = (0.06, 0.2)
 # The spread of the amplitude's logarithm, as purity varies; and the largest spread of an arm's offset.
 AMPLITUDE_SPREAD, MOST_WAVE = 0.3, 0.06
+# At most this share of a tumour's focal events is lost.
 MOST_FOCAL_MISSED = 0.4
 # Exome segments follow GC content and capture, so some profiles get false focal events and ripples up to this large.
 NOISY_SHARE, MOST_RIPPLE, FALSE_FOCAL_SHARE = 0.25, 0.12, 0.03
+# A ripple is this many bins long, and a false focal event's log2 ratio has this standard deviation.
+RIPPLE_BINS, FALSE_FOCAL_SPREAD = 3, 0.6
 
 
 class ProfileAugmentation:
@@ -55,10 +60,14 @@ class ProfileAugmentation:
         bins, focal = bins * amplitude + take_columns(waves, self._arms), focal * amplitude
 
         noisy = tf.where(random.chance(NOISY_SHARE, count))
-        few, runs = tf.shape(noisy)[0], np.arange(len(self._arms)) // 3
-        size = random.uniform(few, 1)
-        ripples = take_columns(random.normal(few, runs.max() + 1) ** 3 * size * MOST_RIPPLE / 4, runs)
-        false = as_float(random.chance(FALSE_FOCAL_SHARE * size, few, genes)) * 0.6 * random.normal(few, genes)
+        noisy_count, runs = tf.shape(noisy)[0], np.arange(len(self._arms)) // RIPPLE_BINS
+        size = random.uniform(noisy_count, 1)
+        ripples = take_columns(random.normal(noisy_count, runs.max() + 1) ** 3 * size * MOST_RIPPLE / 4, runs)
+        false = (
+            as_float(random.chance(FALSE_FOCAL_SHARE * size, noisy_count, genes))
+            * FALSE_FOCAL_SPREAD
+            * random.normal(noisy_count, genes)
+        )
         bins, focal = tf.tensor_scatter_nd_add(bins, noisy, ripples), tf.tensor_scatter_nd_add(focal, noisy, false)
 
         missed = random.chance(MOST_FOCAL_MISSED * random.uniform(count, 1), count, genes)

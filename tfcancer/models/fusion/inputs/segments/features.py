@@ -14,11 +14,12 @@ from tfcancer.storage.formats import Tables
 LEAST_SPREAD, LEAST_FOCAL_SPREAD = 0.08, 0.12
 # A scaled change smaller than this is no event.
 NOISE = 0.3
+# The network sees the bins in runs of this many.
 POOLED_BINS = 3
 
 
 def spread(bins: Any) -> tf.Tensor:
-    """How far a profile strays from its level. Dividing by it removes purity and the platform's compression."""
+    """A profile's root mean square. Dividing by it removes purity and the platform's compression."""
     return tf.sqrt(tf.reduce_mean(tf.minimum(tf.square(bins), 1), 1, keepdims=True))
 
 

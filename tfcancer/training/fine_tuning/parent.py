@@ -17,7 +17,7 @@ from tfcancer.serving.description import Description
 from tfcancer.serving.saved import SavedModel
 from tfcancer.storage.formats import Tables
 from tfcancer.storage.migrations import named_fusion_weights, upgraded_tables
-from tfcancer.training.narrowing import whole_description
+from tfcancer.training.fine_tuning.narrowing import whole_description
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Parent:
         return digest.hexdigest()
 
     def rebuilt(self, tables: Tables | None = None) -> Family[Any]:
-        """The parent's network, which answers as its export does but for any trees.
+        """The parent's network. It answers as its export does, except that it has no boosted trees.
 
         Args:
             tables: in place of its own. An input or a block of features that the parent lacked has no effect.
@@ -72,7 +72,8 @@ class Parent:
             if weight.path in stored:
                 weight.assign(stored[weight.path].astype(weight.dtype))
             elif _layer_of(weight.path) in layers:
-                # A new layer keeps its random weights, so that it can learn. These zeros keep it from being heard.
+                # A new block of an inherited layer starts at zero, and so changes no answer. A wholly new layer
+                # keeps its random weights, so that it can learn.
                 weight.assign(np.zeros(weight.shape, weight.dtype))
         return family
 
@@ -81,22 +82,22 @@ def _layer_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def inherit_weights(child: keras.Model, parent: keras.Model, succession: NDArray[Any], source: object) -> None:
+def inherit_weights(child: keras.Model, parent: keras.Model, class_mapping: NDArray[Any], source: object) -> None:
     """Copy a rebuilt parent's weights.
 
     Args:
         child: the network to fine-tune.
         parent: the parent's.
-        succession: the parent's outcomes by the child's: the share of each that goes to each.
+        class_mapping: the parent's outcomes by the child's: the share of each that goes to each.
         source: names the parent in an error.
     """
     stored = {weight.path: weight.numpy() for weight in parent.weights}
     # A new class starts as the average class. That is far behind the likeliest, and so changes no answer.
-    sources = np.where(succession.any(0), succession, 1)
+    sources = np.where(class_mapping.any(0), class_mapping, 1)
     for weight in child.weights:
         value = stored.pop(weight.path, np.zeros(0))
         if PER_CLASS in weight.path and value.size:
-            value = value @ (sources / sources.sum(0)) if succession.any() else weight.numpy()
+            value = value @ (sources / sources.sum(0)) if class_mapping.any() else weight.numpy()
         if value.shape != tuple(weight.shape):
             stored[weight.path] = value
             break

@@ -16,14 +16,14 @@ from tfcancer.models.settings import Settings
 from tfcancer.serving.description import CONFIDENCE_EDGES, Calibration, ClassSummary, Description, class_shares
 from tfcancer.training.calibration import AGREEMENT_RANGE, FEWEST_TUMOURS, NEVER, SHORTLIST_RANGE, Calibrations
 from tfcancer.training.classes import listed
-from tfcancer.training.outcome import STRAY_SEX, summarise_classes
 from tfcancer.training.plan import Plan
 from tfcancer.training.splits import Split
+from tfcancer.training.summaries import TUMOURS_PER_WRONG_SEX, summarise_classes
 
 log = logging.getLogger(__name__)
 
 # A new class's prior, against the mean class's. A cohort gathered to teach it cannot say how common it is.
-# At the mean, new classes took up to 4% of the other types' tumours.
+# With a full share, a new class takes up to 4% of the other types' tumours.
 NEW_CLASS_PRIOR = 0.5
 # The validation tumours can replace the parent's calibration of a kind of input if there are this many of that kind,
 # and if their classes make up this share of all. Those of a few classes cannot show how often the others are mistaken.
@@ -33,23 +33,23 @@ FEWEST_TO_REPLACE, BROAD_SHARE = 100, 0.9
 def fine_tuned_classes(plan: Plan, split: Split, samples: pd.DataFrame) -> list[ClassSummary]:
     """`summarise_classes` for a model that inherits its parent's."""
     assert plan.parent is not None
-    succession, seen, rows = plan.succession(split), plan.seen(samples), split.developing
+    class_mapping, seen, rows = plan.class_mapping(split), plan.seen(samples), split.development
     if seen is not None:
         # The parent has already counted its own tumours of the classes that it knew.
-        rows = rows & ~(seen & np.isin(split.labels, np.flatnonzero((succession == 1).any(0))))
+        rows = rows & ~(seen & np.isin(split.labels, np.flatnonzero((class_mapping == 1).any(0))))
     stated = rows & samples.sex.isin(SEXES)
     sexes = [Counter(samples.sex[stated & (split.labels == number)]) for number in range(len(split.classes))]
     # The weights come from the parent's priors, so none are worked out from the cohort.
     unweighted = replace(plan, overrides={**plan.overrides, "class_weights": {}})
     own = summarise_classes(unweighted, replace(split, training=rows, validation=rows), samples)
-    return with_parents_classes(own, sexes, plan.parent.description, succession, plan.settings)
+    return with_parents_classes(own, sexes, plan.parent.description, class_mapping, plan.settings)
 
 
 def with_parents_classes(
     own: Sequence[ClassSummary],
     sexes: Sequence[Counter[str]],
     parent: Description,
-    succession: NDArray[Any],
+    class_mapping: NDArray[Any],
     settings: Settings,
 ) -> list[ClassSummary]:
     """The classes with the parent's tumours counted in. An inherited class keeps its prior.
@@ -58,29 +58,29 @@ def with_parents_classes(
         own: what the cohort shows of each class, without the tumours that the parent has counted.
         sexes: how many of those are of each sex.
         parent: the parent's description.
-        succession: the parent's outcomes by the new model's.
+        class_mapping: what `Plan.class_mapping` gives.
         settings: their `class_weights` may even the priors out, or scale them by name.
     """
     if isinstance(settings.class_weights, dict):
         # This refuses a name that is no class.
         settings.weights_of([one.name for one in own], np.zeros(0, np.int32))
-    masses = np.array([one.tumours * one.weight for one in parent.classes])
+    priors = np.array([one.tumours * one.weight for one in parent.classes])
     summaries = []
-    for summary, own_sexes, shares in zip(own, sexes, succession[: len(masses)].T, strict=False):
-        mass = (
-            masses.mean()
+    for summary, own_sexes, shares in zip(own, sexes, class_mapping[: len(priors)].T, strict=False):
+        prior = (
+            priors.mean()
             if settings.class_weights == "balanced"
-            else masses @ shares or NEW_CLASS_PRIOR * masses.mean()
+            else priors @ shares or NEW_CLASS_PRIOR * priors.mean()
         )
-        mass *= settings.class_weights.get(summary.name, 1) if isinstance(settings.class_weights, dict) else 1
+        prior *= settings.class_weights.get(summary.name, 1) if isinstance(settings.class_weights, dict) else 1
         # The tumours of a class that was divided cannot be counted for any of its parts.
         whole = [one for one, share in zip(parent.classes, shares, strict=True) if share == 1]
         tumours, only_sex = summary.tumours + sum(one.tumours for one in whole), summary.only_sex
         if whole:
             only_sex = whole[0].only_sex if len({one.only_sex for one in whole}) == 1 else ""
-            only_sex = only_sex if (own_sexes.total() - own_sexes[only_sex]) * STRAY_SEX <= tumours else ""
+            only_sex = only_sex if (own_sexes.total() - own_sexes[only_sex]) * TUMOURS_PER_WRONG_SEX <= tumours else ""
         assays = sum((Counter(one.assays) for one in whole), Counter(summary.assays))
-        changes = {"tumours": tumours, "weight": mass / max(tumours, 1), "only_sex": only_sex, "assays": dict(assays)}
+        changes = {"tumours": tumours, "weight": prior / max(tumours, 1), "only_sex": only_sex, "assays": dict(assays)}
         summaries.append(summary.model_copy(update=changes))
     return summaries
 

@@ -21,10 +21,15 @@ LEAST_CHANCE = 1e-6
 
 
 def narrowed_answer(raw: Batch, whole: Description, kept: int) -> Batch:
-    """What a family read off its network, for the first `kept` classes.
+    """A family's outputs, for its first classes alone.
 
-    The familiarity falls by the probability of the dropped classes. A kept class's probability times the familiarity is
-    then what it was, so the thresholds still hold.
+    The familiarity falls by the probability of the dropped classes. A kept class's probability times the familiarity
+    is then what it was, so the thresholds still hold.
+
+    Args:
+        raw: what `Family.read` returned.
+        whole: describes the model with all of its classes.
+        kept: how many classes to keep.
     """
     answer = calibrated(raw, whole)
     known = answer["familiarity"] * tf.reduce_sum(answer["probabilities"][:, :kept], 1)

@@ -1,0 +1,81 @@
+"""Running a network over held-out tumours, to validate and to calibrate it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfcancer.backend import tf
+from tfcancer.models.family import Family
+from tfcancer.models.random import Purpose, RandomGenerator
+from tfcancer.shards.pipeline import Source
+from tfcancer.shards.schema import Batch
+from tfcancer.training.splits import Fold
+from tfcancer.training.streams import fed
+
+# What calibration reads of a scored tumour.
+CALIBRATION_FIELDS = ("row", "label", "kind", "logits", "known_logit", "doubt", "source_logits", "sources_used")
+
+
+class Scorer:
+    """Runs a network over tumours without training it."""
+
+    def __init__(self, family: Family[Any]) -> None:
+        self._family = family
+        self._score = tf.function(self._score_batch, reduce_retracing=True, autograph=False)
+
+    def batches(self, source: Source, purpose: Purpose | None = None, repeats: int = 1) -> tf.data.Dataset:
+        """Each wanted tumour exactly once or, for a purpose, this many times with fresh augmentation."""
+        family = self._family
+        batches = source.batches(family.prediction_batch or family.settings.batch_size)
+        if purpose is None:
+            return batches.map(lambda batch: fed(family, batch, None)).prefetch(1)
+        numbered = batches.repeat(repeats).enumerate()
+        return numbered.map(
+            lambda step, batch: fed(family, batch, RandomGenerator(tf.stack([0, step]), purpose))
+        ).prefetch(1)
+
+    def __call__(self, batches: tf.data.Dataset) -> Batch:
+        """What the family reads off its network, with `row` and `label`, as numpy arrays."""
+        parts = [self._score(batch) for batch in batches]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _score_batch(self, batch: Batch) -> Batch:
+        return self._family.read(self._family.run(batch), batch) | {"row": batch["row"], "label": batch["label"]}
+
+
+class Fitted:
+    """A trained network, with the encoded tumours that it can score. `source` selects its training tumours."""
+
+    def __init__(self, family: Family[Any], source: Source) -> None:
+        self.family, self._source, self._scorer = family, source, Scorer(family)
+
+    def learn_afterwards(self) -> None:
+        """Add the tables that the family learns from its trained network."""
+        family, source = self.family, self._source
+        weights = family.settings.weights_of(family.classes, source.labels[source.wanted])
+        family.tables = family.tables | family.learn_afterwards(
+            lambda purpose: self._scorer.batches(source, purpose), weights
+        )
+
+    def score(self, rows: NDArray[np.bool_], purpose: Purpose | None = None, repeats: int = 1) -> Batch:
+        """What `Scorer` gives for some tumours.
+
+        Args:
+            rows: a mask over the sample table.
+            purpose: how to augment them, if at all.
+            repeats: how often to augment each.
+        """
+        return self._scorer(self._scorer.batches(replace(self._source, wanted=rows), purpose, repeats))
+
+    def score_for_calibration(self, fold: Fold, repeats: int) -> Batch:
+        """What calibration needs of a fold's validation tumours: as they are, and for an open-set family augmented."""
+        purposes: tuple[Purpose | None, ...] = (None, "plain", "shifted") if self.family.open_set else (None,)
+        parts = [self.score(fold.validation, purpose, repeats) for purpose in purposes]
+        scored = {
+            name: np.concatenate([part[name] for part in parts]) for name in CALIBRATION_FIELDS if name in parts[0]
+        }
+        shifted = np.repeat([purpose == "shifted" for purpose in purposes], [len(part["row"]) for part in parts])
+        masks = {"unknown": fold.unknown[scored["row"]], "new_study": fold.new_study[scored["row"]]}
+        return scored | masks | {"shifted": shifted}
