@@ -1,4 +1,4 @@
-"""A model's accuracy on each kind of input and each cohort, what each input adds, and its calls on unknown primaries."""
+"""A model's accuracy on each cohort, what each input adds, and its calls on unknown primaries."""
 
 from collections.abc import Iterator
 from itertools import product

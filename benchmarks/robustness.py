@@ -1,4 +1,4 @@
-"""Confident calls on unseen panels and contaminated input, swapped labels, and how faithful the explanations are."""
+"""Calls on unseen panels, contaminated or mixed-up input and swapped labels, and how faithful explanations are."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,16 +11,20 @@ from cohorts import arguments, held_out, print_table
 
 import tfcancer
 from tfcancer.cohort import Cohort
+from tfcancer.cohort.simulation import ARMS
+from tfcancer.cohort.taxonomy import group_of
 from tfcancer.genome.chromosomes import STRIDE, locus
 from tfcancer.genome.genes import exons, find_genes, gene_at, genes
 from tfcancer.genome.panels import panel_genes
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
+from tfcancer.prediction.calls import Reason
 from tfcancer.report.evidence import events_of
 from tfcancer.report.removal import probabilities_without
 from tfcancer.serving.answers import Model
 
 RANDOM = np.random.default_rng(0)
 # Weights of SUBSTITUTIONS, and the silent share, in simulated false calls.
+PASSENGERS = ((14, 8, 48, 7, 17, 6), 0.25)
 GERMLINE, ARTEFACTS = ((7, 9, 38, 5, 35, 6), 0.5), ((0, 0, 1, 0, 0, 0), 0.3)
 
 
@@ -65,18 +69,63 @@ def shifted(cohort: Cohort) -> Iterator[tuple[str, Cohort]]:
             yield f"{each} simulated {name}, mutations only", dirty.without("segments")
 
 
-def swaps(cohort: Cohort, model: Model) -> str:
-    """Ten rounds, each giving 5% of the tumours the label of a tumour of another type."""
+def swaps(name: str, cohort: Cohort, model: Model) -> dict[str, object]:
+    """Five rounds, each giving 5% of the typed tumours the label of a tumour of another group."""
+    cohort = typed(cohort, model)
     truth, caught, alarms = cohort.samples.cancer_type.to_numpy(), [], []
-    for _ in range(10):
+    groups = cohort.samples.cancer_type.map(group_of).to_numpy()
+    for _ in range(5):
         swapped = RANDOM.random(len(truth)) < 0.05
         stated = truth.copy()
-        stated[swapped] = [RANDOM.choice(truth[truth != own]) for own in truth[swapped]]
+        stated[swapped] = [RANDOM.choice(truth[groups != own]) for own in groups[swapped]]
         relabelled = replace(cohort, samples=cohort.samples.assign(filed=stated))
         flagged = tfcancer.predict(relabelled, model, label="filed").mismatch == "yes"
         caught += [*flagged[swapped]]
         alarms += [*flagged[~swapped]]
-    return f"Swaps flagged: {np.mean(caught):.3f} of {len(caught)}. Others flagged: {np.mean(alarms):.3f}."
+    return {"input": name, "swaps": str(len(caught)), "flagged": np.mean(caught), "others flagged": np.mean(alarms)}
+
+
+def typed(cohort: Cohort, model: Model) -> Cohort:
+    return cohort.take(np.flatnonzero(cohort.samples.cancer_type.isin(model.description.class_names)))
+
+
+def with_other_segments(cohort: Cohort) -> Cohort:
+    """Each tumour with the segments of a tumour of another group."""
+    groups, names = cohort.samples.cancer_type.map(group_of).to_numpy(), cohort.samples["sample"]
+    donors = [RANDOM.choice(names[groups != own]) for own in groups]
+    segments = cohort.segments.astype({"sample": str}).rename(columns={"sample": "donor"})
+    return Cohort.of(cohort.samples, cohort.mutations, pd.DataFrame({"sample": names, "donor": donors}).merge(segments))
+
+
+def flat_genomes(each: int = 200) -> Cohort:
+    """Simulated normal samples: a flat profile with a little noise, and from none to five passengers."""
+    parts = []
+    for calls in range(6):
+        samples = pd.DataFrame({"sample": [f"{calls}-{number}" for number in range(each)], "sequenced": True})
+        samples = samples.assign(sex=RANDOM.choice(["female", "male"], each), assay=RANDOM.choice(["exome", ""], each))
+        parts.append(contaminated(Cohort.of(samples), calls, *PASSENGERS) if calls else Cohort.of(samples))
+    samples = pd.concat([part.samples for part in parts])
+    segments = samples[["sample"]].merge(ARMS, "cross")
+    segments["log2"] = RANDOM.normal(0, 0.015, len(segments))
+    return Cohort.of(samples, pd.concat([part.mutations for part in parts[1:]]), segments)
+
+
+def guards(tcga: Cohort, model: Model) -> Iterator[dict[str, object]]:
+    for name, cohort in (
+        ("TCGA as it is", tcga),
+        ("with the segments of another group's tumour", with_other_segments(tcga)),
+        ("simulated normal samples", flat_genomes()),
+    ):
+        table = tfcancer.predict(cohort, model)
+        warnings = {"mix-up": Reason.MIX_UP.value, "could be normal": Reason.LOOKS_NORMAL.value}
+        found = {words: table.reason.str.contains(reason, regex=False).mean() for words, reason in warnings.items()}
+        stopped = table.reason.isin(warnings.values()).mean()
+        yield {
+            "input": name,
+            "confident": (table.call == "confident").mean(),
+            **found,
+            "held back by these alone": stopped,
+        }
 
 
 def faithfulness(cohort: Cohort, model: Model) -> str:
@@ -99,6 +148,13 @@ if __name__ == "__main__":
     options = arguments(__doc__)
     loaded, tcga = tfcancer.load_model(options.model), held_out(options.data / "tcga", options.folds).without("spectra")
     found = [row(name, tfcancer.predict(one, loaded), one.samples.cancer_type) for name, one in shifted(tcga)]
-    print_table([{name: one[name] for name in ("input", "accuracy", "confident", "of those, right")} for one in found])
-    print(swaps(tcga, loaded))
+    print_table([{name: one[name] for name in ("input", "accuracy", "confident type", "right")} for one in found])
+    print_table(list(guards(tcga, loaded)))
+    impact = held_out(options.data / "msk_impact", options.folds)
+    checked = {
+        "TCGA, mutations and segments": tcga,
+        "TCGA, mutations": tcga.without("segments"),
+        "MSK-IMPACT, with segments": impact,
+    }
+    print_table([swaps(name, cohort, loaded) for name, cohort in checked.items()])
     print(faithfulness(tcga, loaded))

@@ -118,7 +118,7 @@ def test_a_group_can_be_confident_where_its_type_is_not(cohort, shipped):
 
 
 def test_labels_are_judged_at_their_own_level_and_a_mismatch_has_its_reason(cohort, shipped):
-    some = cohort.take([GLIOMAS[1]] + [*MELANOMAS[:3]])
+    some = cohort.take([GLIOMAS[1], *MELANOMAS[:3]])
     filed = replace(some, samples=some.samples.assign(filed=["Glioma", "Melanoma", "Colorectal Cancer", "a rare one"]))
     table = predict(filed, shipped, label="filed")
     assert table.mismatch.tolist() == ["no", "no", "yes", ""]

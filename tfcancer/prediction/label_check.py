@@ -12,8 +12,6 @@ from tfcancer.serving.description import Description
 
 log = logging.getLogger(__name__)
 
-# A stated type is doubted when, with sex hidden, it gets less than this probability.
-MISMATCH_PROBABILITY = 0.01
 # The genome contradicts the stated sex when types that are not found in it hold this much probability.
 AGAINST_SEX_PROBABILITY = 0.9
 LABELS_LISTED = 10
@@ -55,7 +53,7 @@ def label_check(allowed: np.ndarray, sex: pd.Series, answer: Answer, description
         [
             judged & ~(allowed & ~ruled_out).any(1),
             (hidden * ruled_out).sum(1) > AGAINST_SEX_PROBABILITY,
-            probability < MISMATCH_PROBABILITY,
+            probability < np.array([kind.mismatch_threshold for kind in description.calibration])[answer["kind"]],
         ],
         [
             "the stated type is not found in the stated sex",

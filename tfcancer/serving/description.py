@@ -32,6 +32,7 @@ class Calibration(BaseModel):
         group_threshold: the same for a group.
         shortlist_threshold: a type is on the shortlist from this probability on.
         shortlist_coverage: how often such a list held the true type of a held-out tumour.
+        mismatch_threshold: a stated type is doubted below this probability.
         tumours: how many held-out tumours were of this kind.
         calls: held-out predictions with a probability between each two CONFIDENCE_EDGES.
         right: how many of those were right.
@@ -45,6 +46,7 @@ class Calibration(BaseModel):
     group_threshold: float
     shortlist_threshold: float
     shortlist_coverage: float | None = None
+    mismatch_threshold: float = 0.02
     tumours: int
     calls: list[int]
     right: list[int]

@@ -33,8 +33,13 @@ FEWEST_FROM_NEW_STUDIES = 100
 LOWEST_THRESHOLD, NEVER = 0.5, 2.0
 # A type joins the shortlist from a probability within this range. The first is used where nothing can be fitted.
 SHORTLIST_RANGE = (0.012, 0.25)
+MOST_FOR_A_TEMPERATURE = 20_000
+# The curve behind a threshold is fitted to confidences from the first of these, and takes none above the second.
+FITTED_CONFIDENCES = (0.4, 0.995)
 # The guard is fitted as if this share of users' tumours were of none of the classes.
 UNKNOWN_SHARE = 0.08
+# The check of stated types may doubt this share of true labels. Its limit stays within this range.
+FALSE_MISMATCHES, MISMATCH_RANGE = 0.022, (0.002, 0.02)
 # The check for mix-ups may cost this share of sound confident calls. Its limit stays within this range.
 FALSE_MIX_UPS, AGREEMENT_RANGE = 0.018, (0.1, 1.0)
 
@@ -93,7 +98,9 @@ def _calibrate_kind(
 ) -> tuple[Calibration, NDArray[np.bool_]]:
     """The calibration from one kind's tumours, and which of them it calls confident."""
     labels, tumours = own["label"], len(np.unique(own["row"]))
-    temperature = _temperature(own["logits"], labels) if tumours >= FEWEST_TUMOURS else pooled
+    # Each set of copies has an equal say, however many tumours happen to be in it.
+    each = [_temperature(own["logits"][part], labels[part]) for part, _ in _parts(own)]
+    temperature = float(np.median(each)) if each else pooled
     probabilities = softmax(own["logits"] / temperature, axis=1) if tumours else own["logits"]
     by_group, top = probabilities @ groups, probabilities.max(1)
     right, group_right = probabilities.argmax(1) == labels, by_group.argmax(1) == groups.argmax(1)[labels]
@@ -103,9 +110,9 @@ def _calibrate_kind(
 
     types, group_limits, shortlists = [], [], []
     for part, aim in _parts(own):
-        copies = part.sum() / len(np.unique(own["row"][part]))
-        types.append(_threshold(confidence[part], right[part], aim.right, copies))
-        group_limits.append(_threshold(group_confidence[part], group_right[part], aim.right, copies))
+        repeats = part.sum() / len(np.unique(own["row"][part]))
+        types.append(_threshold(confidence[part], right[part], aim.right, repeats))
+        group_limits.append(_threshold(group_confidence[part], group_right[part], aim.right, repeats))
         shortlists += [np.quantile(needed[part], 1 - aim.covered)] if aim.covered else []
     threshold = max(LOWEST_THRESHOLD, *types) if types else NEVER
     shortlist = float(np.clip(min(shortlists, default=0), *SHORTLIST_RANGE))
@@ -113,6 +120,8 @@ def _calibrate_kind(
     # The track record counts each tumour once, as it was, and only where no warning would have gone with its call.
     counted = ~own["shifted"] & (own["familiarity"] >= LEAST_FAMILIARITY)
     counted[counted] = ~pd.Index(own["row"][counted]).duplicated()
+    of_truth = probabilities[np.arange(len(labels)), labels][~own["shifted"] & ~own["new_study"]]
+    mismatch = np.quantile(of_truth, FALSE_MISMATCHES) if len(of_truth) * FALSE_MISMATCHES >= 1 else 0
     calibration = Calibration(
         kind=kind.name,
         assay=kind.assay,
@@ -122,6 +131,7 @@ def _calibrate_kind(
         group_threshold=max(LOWEST_THRESHOLD, *group_limits) if group_limits else NEVER,
         shortlist_threshold=shortlist,
         shortlist_coverage=float(np.mean(needed[counted] >= shortlist)) if counted.sum() >= FEWEST_TUMOURS else None,
+        mismatch_threshold=float(np.clip(mismatch, *MISMATCH_RANGE)),
         tumours=tumours,
         calls=np.histogram(top[counted], CONFIDENCE_EDGES)[0].tolist(),
         right=np.histogram(top[counted & right], CONFIDENCE_EDGES)[0].tolist(),
@@ -135,7 +145,7 @@ def _parts(own: Batch) -> Iterator[tuple[NDArray[np.bool_], Aim]]:
     for part, aim, fewest in (
         (plain & ~own["new_study"], OWN_STUDIES, FEWEST_TUMOURS),
         (plain & own["new_study"], NEW_STUDIES, FEWEST_FROM_NEW_STUDIES),
-        (own["shifted"], SHIFTED, FEWEST_TUMOURS),
+        (own["shifted"] & ~own["new_study"], SHIFTED, FEWEST_TUMOURS),
     ):
         if len(np.unique(own["row"][part])) >= fewest:
             yield part, aim
@@ -160,7 +170,7 @@ def _guard(scored: Batch, classes: int) -> Guard:
 
 def _temperature(logits: NDArray[Any], labels: NDArray[Any]) -> float:
     # More tumours would not move the result, and would slow every step of the search.
-    step = len(labels) // 20_000 + 1
+    step = len(labels) // MOST_FOR_A_TEMPERATURE + 1
     logits, labels = logits[::step], labels[::step]
 
     def loss(log_temperature: float) -> float:
@@ -171,18 +181,18 @@ def _temperature(logits: NDArray[Any], labels: NDArray[Any]) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-3}).x))
 
 
-def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, copies: float) -> float:
+def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, repeats: float) -> float:
     """The lowest confidence above which calls are right as often as `aim`.
 
     A few hundred tumours give a ragged count, so a logistic curve through them is counted in their place. It is fitted
     where thresholds can lie, since the many hopeless calls below would bend it.
     """
-    near = confidence >= LOWEST_THRESHOLD - 0.1
+    near = confidence >= FITTED_CONFIDENCES[0]
     confidence, right = confidence[near], right[near]
-    odds = logit(np.clip(confidence, 0.02, 0.995).astype(float))
+    odds = logit(np.clip(confidence, *FITTED_CONFIDENCES).astype(float))
 
     def loss(line: NDArray[Any]) -> float:
-        cross_entropy = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / copies
+        cross_entropy = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / repeats
         return float(cross_entropy + (line[0] - 1) ** 2 + line[1] ** 2)
 
     slope, intercept = minimize(loss, [1, 0]).x

@@ -47,7 +47,7 @@ from tfcancer.training.summaries import describe, summarise_classes
 log = logging.getLogger(__name__)
 
 # How often each validation tumour is augmented and scored. Cross-fitting has many more tumours, and needs fewer.
-CALIBRATION_REPEATS, CROSS_FITTING_REPEATS = 10, 4
+CALIBRATION_REPEATS, CROSS_FITTING_REPEATS = 10, 8
 
 
 @dataclass(frozen=True)

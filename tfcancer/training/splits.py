@@ -158,8 +158,11 @@ def calibration_folds(
         validation = used & ((fold_of == number) | np.isin(labels, rare[number::count][:hidden_in_each]))
         validation &= ~_of_patients(samples, seen)
         training = used & ~samples.patient.isin(samples.patient[validation]).to_numpy()
-        learned = np.bincount(labels[training], minlength=classes)[:classes] >= np.minimum(FEWEST_TO_KNOW, sizes / 4)
-        unknown = np.isin(labels, [*np.flatnonzero(~learned & (not parts.inherits)), classes])
+        # A type that was seen only without mutations has not been learned for tumours with them, and the reverse.
+        alike = pd.Series(training).groupby([labels, samples.sequenced.to_numpy()]).transform("sum").to_numpy()
+        is_class = (labels >= 0) & (labels < classes)
+        unlearned = is_class & (alike < np.minimum(FEWEST_TO_KNOW, sizes[labels * is_class] / 4))
+        unknown = (labels == classes) | (unlearned & (not parts.inherits))
         folds.append(Fold(training, validation, small & validation, unknown))
     return folds
 

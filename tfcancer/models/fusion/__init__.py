@@ -29,7 +29,7 @@ from tfcancer.shards.schema import Batch, Field, Schema, signature
 from tfcancer.storage.formats import Tables
 
 DEFAULT = FusionSettings(
-    epochs=24,
+    epochs=16,
     batch_size=128,
     learning_rate=3e-3,
     weight_decay=0.05,
@@ -39,6 +39,7 @@ DEFAULT = FusionSettings(
 )
 # The values of the export's output `doubt`. `prediction.calls` has their words.
 NO_EVIDENCE, CONTAMINATED, LOOKS_NORMAL = 1, 2, 3
+# The weights of the further terms of the loss, beside the cross-entropy of the full view.
 QUALITY_FLAG_WEIGHT, NEUTRALITY_WEIGHT = 3.0, 0.02
 DISTILLATION_WEIGHT, DISTILLATION_TEMPERATURE = 2.0, 2.0
 # Added to a logit, this takes its class out of a softmax.
@@ -46,12 +47,19 @@ RULED_OUT = -1e4
 
 
 class Fusion(Family[FusionSettings]):
-    """Args: as for `Family`, and `storage`: the type of the large kernels."""
+    """An ensemble of networks over the named inputs that its training tumours could teach.
+
+    Args:
+        settings: a preset, with the user's changes.
+        tables: what `learn` returned.
+        classes: the names of the network's outputs, without OTHER.
+        storage: the type that the large kernels are kept in.
+    """
 
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": DEFAULT,
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
-        "shipped": DEFAULT.changed({"epochs": 20, "batch_size": 256, "members": 4, "calibration_folds": 4}),
+        "shipped": DEFAULT.changed({"members": 4, "calibration_folds": 4, "batch_size": 256}),
     }
     fine_tuning: ClassVar[Mapping[str, Any]] = {"epochs": 8, "learning_rate": 1e-3, "boosting_rounds": 0}
     needs = "mutations, copy number, rearrangement or spectrum"
@@ -218,7 +226,7 @@ class Fusion(Family[FusionSettings]):
             unseen = fed[f"has_{one.name}"][:, None] & ~self._training(f"{one.name}_classes") & ~allowed
             with_details += outputs[one.name] * self._training(f"{one.name}_classes") + RULED_OUT * as_float(unseen)
             if one.is_neutral:
-                loss += NEUTRALITY_WEIGHT * _lean(outputs[one.name], fed[f"has_{one.name}"])
+                loss += NEUTRALITY_WEIGHT * _neutrality_penalty(outputs[one.name], fed[f"has_{one.name}"])
         loss += _cross_entropy(tf.nn.log_softmax(with_details), allowed)
         if "contaminated" in outputs:
             flagged = keras.ops.binary_crossentropy(fed["contaminated"], as_float(outputs["contaminated"][:, 0]), True)
@@ -266,7 +274,7 @@ class Fusion(Family[FusionSettings]):
         return doubt
 
 
-def _lean(offsets: Any, known: Any) -> tf.Tensor:
+def _neutrality_penalty(offsets: Any, known: Any) -> tf.Tensor:
     """How far a detail's offsets are from likelihood ratios, which average 1 over the tumours that have the detail."""
     known = as_float(known)[:, None]
     mean_ratio = (tf.reduce_sum(tf.exp(tf.minimum(offsets, 10)) * known, 0) + 1) / (tf.reduce_sum(known) + 1)

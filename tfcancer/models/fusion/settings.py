@@ -32,13 +32,14 @@ class FusionSettings(Settings):
         default=0.25, description="The share of tumours cut down to a random panel in each epoch."
     )
     exome_share: Share = Setting(
-        default=0.15, description="The share of panels filled out to a simulated exome in each epoch."
+        default=0.15,
+        description="The share of panels filled out to an exome in each epoch; more for types with few exomes.",
     )
     genome_share: Share = Setting(
         default=0.15, description="The share of exomes given a simulated genome's regional density in each epoch."
     )
     report_share: Share = Setting(
-        default=0.15, description="The share of tumours shown as a laboratory's list of protein changes in each epoch."
+        default=0.2, description="The share of tumours shown as a laboratory's list of protein changes in each epoch."
     )
     contaminated_share: Share = Setting(
         default=0.08, description="The share given simulated germline variants or artefacts."

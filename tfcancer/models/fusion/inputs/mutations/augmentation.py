@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.models.family import TRAINING_ONLY
+from tfcancer.models.fusion.inputs.mutations.exomes import SimulatedExomes
 from tfcancer.models.fusion.inputs.mutations.panels import RandomPanels
 from tfcancer.models.fusion.inputs.mutations.variants import (
     ABSENT,
@@ -22,9 +22,9 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     UNNAMED,
     Variants,
 )
-from tfcancer.models.fusion.inputs.mutations.vocabulary import EXOME_SHARE_OFFSET, USUAL_MIX, driver_weights, key_places
+from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_int, count_matrix, row_sums
+from tfcancer.models.fusion.tensors import as_float, as_int
 from tfcancer.models.random import RandomGenerator
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.storage.formats import Tables
@@ -57,19 +57,9 @@ PANELS_LISTED, OTHERS_LISTED = 1.2, 0.2
 # A list of drivers keeps a driver gene's missense change outside a hotspot this often.
 UNCERTAIN_VARIANT_LISTED = 0.3
 # Of a laboratory's lists, the shares that keep only drivers, and that name only genes.
-DRIVERS_ONLY, GENES_ONLY = 0.4, 0.25
-# Of a passenger's substitutions, about these shares are silent and nonsense.
-SILENT_SHARE, NONSENSE_SHARE = 0.24, 0.06
-# Panels are sequenced deeper, so an exome finds about this share of the passengers that a panel's rate implies.
-EXOME_SENSITIVITY, MOST_SIMULATED = 0.75, 1500
-# A driver gene's calls count this much less as a sign of a panel's passenger rate.
-DRIVER_DISCOUNT = 0.6
-# A number in this range is added to a panel's passengers, since a tumour with none there still has some elsewhere.
-PASSENGER_PSEUDOCOUNT = (0.15, 0.9)
-# Standard deviations of the logarithms of a simulated exome's burden, and of each share of its mix.
-BURDEN_SPREAD, MIX_SPREAD = 0.35, 0.2
-# A simulated exome's mix is the panel's own calls with this many of its class's.
-CLASS_MIX_CALLS = 12
+DRIVERS_ONLY, GENES_ONLY = 0.3, 0.22
+# Of a passenger's substitutions, about this share is nonsense.
+NONSENSE_SHARE = 0.06
 # No panel is taken to cover less of the exome than this.
 LEAST_EXOME_SHARE = 0.002
 # Random genes are drawn from a table with this many entries, in which each appears as often as it is mutated.
@@ -86,8 +76,7 @@ class CallAugmentation:
         self._is_key, passengers = self._key_places < self._keys, _draw_table(rates * (1 - self._driver))
         self._passenger_gene = passengers[np.argsort(~self._is_key[passengers], kind="stable")]
         self._key_share = float(self._is_key[passengers].mean())
-        self._class_mixes = tables.get(f"{TRAINING_ONLY}class_mixes", USUAL_MIX[None])
-        self._exome_coverage = as_float(tables["key_genes"] < len(rates) - 1)
+        self._exomes = SimulatedExomes(tables, settings)
 
     def __call__(self, tumours: Batch, random: RandomGenerator) -> None:
         count = tf.size(tumours["assay"])
@@ -119,14 +108,11 @@ class CallAugmentation:
 
     def vary_caller(self, tumours: Batch, random: RandomGenerator) -> None:
         """Change the assay, add false calls, lose those that a caller would, and take consequences away."""
-        count, variants = tf.size(tumours["assay"]), tumours["variants"]
-        real, own = tf.size(variants.gene), variants.counts(count)
-        filled, passengers, passenger_mix = self._fill_out_panels(tumours, random)
-        false, false_mix, silent = self._false_calls(tumours, own + passengers, random)
-        share = tf.math.divide_no_nan(false, false + passengers)
-        mix = passenger_mix + share[:, None] * (false_mix - passenger_mix)
-        added = self._draw_calls(false + passengers, mix, SILENT_SHARE + share * (silent - SILENT_SHARE), random)
-        variants = variants.followed_by(added)
+        count = tf.size(tumours["assay"])
+        filled = self._exomes.fill_out(tumours, random)
+        variants = tumours["variants"]
+        real, false_calls = tf.size(variants.gene), self._false_calls(tumours, variants.counts(count), random)
+        variants = variants.followed_by(self._draw_calls(*false_calls, random))
 
         cut = self._panels.cut(tumours, ~filled, random)
         key, size = tf.gather(self._key_places, variants.gene), tf.size(variants.gene)
@@ -163,30 +149,6 @@ class CallAugmentation:
         tumours["variants"] = variants.where(variants.change >= 0)
         if "contaminated" in tumours:
             tumours["contaminated"] *= as_float(~listed)
-
-    def _fill_out_panels(self, tumours: Batch, random: RandomGenerator) -> tuple[Any, Any, Any]:
-        """Turn some panels into exomes, so that a type seen only on panels is known in an exome too.
-
-        Returns:
-            Which tumours those are, and the number and mix of the passengers that each needs.
-        """
-        count, variants, share = tf.size(tumours["assay"]), tumours["variants"], tumours["exome_share"]
-        rate = self._settings.exome_share if random.purpose == "training" else 0.0
-        filled = random.chance(rate, count) & (tumours["assay"] == NAMED_PANEL)
-        is_passenger = (variants.site == 0) & (variants.change < NO_BASES)
-        weights = 1 - DRIVER_DISCOUNT * tf.gather(self._driver, variants.gene)
-        kinds = tf.minimum(variants.change // 2, INDEL)
-        own = count_matrix(variants.owner, kinds, (count, len(USUAL_MIX)), is_passenger, weights)
-
-        seen = tf.reduce_sum(own, 1) + random.between(*PASSENGER_PSEUDOCOUNT, count)
-        number = EXOME_SENSITIVITY * seen / (share + EXOME_SHARE_OFFSET) * tf.exp(BURDEN_SPREAD * random.normal(count))
-        usual = tf.gather(self._class_mixes, tf.minimum(tumours["label"], len(self._class_mixes) - 1))
-        mix = (own + CLASS_MIX_CALLS * usual) * tf.exp(MIX_SPREAD * random.normal(count, len(USUAL_MIX)))
-
-        tumours["assay"] = tf.where(filled, EXOME, tumours["assay"])
-        tumours["exome_share"] = tf.where(filled, 1.0, share)
-        tumours["covered"] = tf.where(filled[:, None], self._exome_coverage, tumours["covered"])
-        return filled, as_float(filled) * tf.minimum(number, MOST_SIMULATED), mix / row_sums(mix)
 
     def _false_calls(self, tumours: Batch, own: Any, random: RandomGenerator) -> tuple[Any, Any, Any]:
         """The number, mix and silent share of each tumour's false calls. Also marks the contaminated ones."""

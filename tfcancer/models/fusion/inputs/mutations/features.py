@@ -110,7 +110,12 @@ class MutationFeatures:
             "coverage": 0.3 * (1 - covered),
             # Bounded, because a great many false calls would otherwise add up to an overwhelming figure.
             "regions": 3
-            * tf.tanh(self._regions(variants, count, tumours["row"] if random else None) * 4 / 3 / tf.sqrt(calls + 30)),
+            * tf.tanh(
+                self._regions(variants, count, tumours.get("passengers_row", tumours["row"]) if random else None)
+                * 4
+                / 3
+                / tf.sqrt(calls + 30)
+            ),
             "annotation": tf.concat(
                 [tf.minimum(effects[:, UNKNOWN, None], 1), ramps(effects[:, SILENT, None] / (calls + 10), 0.2, 0.5, 3)],
                 1,
@@ -211,11 +216,11 @@ class RegionalRates:
         else:
             fold = 0 if self._folds is None else tf.gather(tf.gather(self._folds, rows), variants.owner)
             ratios, place = self._by_fold, fold * len(self._ratios) + variants.gene
-        # This sum is several times as quick as any other, but needs its rows in rising order. Added calls follow the
-        # real ones and start again from the first tumour, so they are summed into a second set of rows.
+        # This sum is several times as quick as any other, but needs its rows in rising order. Borrowed calls and
+        # false ones each start again from the first tumour, so they are summed into further sets of rows.
         is_added = tf.cumsum(as_int(variants.owner < tf.concat([[0], variants.owner], 0)[:-1]))
-        sums = tf.sparse.segment_sum(ratios, place, is_added * count + variants.owner, num_segments=2 * count)
-        return tf.reduce_sum(tf.reshape(sums, (2, count, self._ratios.shape[1])), 0)
+        sums = tf.sparse.segment_sum(ratios, place, is_added * count + variants.owner, num_segments=3 * count)
+        return tf.reduce_sum(tf.reshape(sums, (3, count, self._ratios.shape[1])), 0)
 
 
 def _is_truncating(variants: Variants) -> tf.Tensor:

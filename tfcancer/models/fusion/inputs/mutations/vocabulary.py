@@ -118,6 +118,7 @@ def learn_vocabulary(training: TrainingSet, fields: Schema, tables: Tables, sett
         "driver_symbols": tables["gene_symbols"][drivers],
         "burden_classes": np.array(training.classes),
         "burden_quantiles": _burden_quantiles(tumours[tumours.whole], classes),
+        f"{TRAINING_ONLY}exome_shares": _exome_shares(tumours[tumours.burden > 0], classes),
         f"{TRAINING_ONLY}class_mixes": _class_mixes(passengers[passengers.change < CHANGES], classes),
     }
 
@@ -221,6 +222,11 @@ def _class_mixes(passengers: pd.DataFrame, classes: int) -> NDArray[np.float32]:
     counts = np.bincount(passengers.label * len(USUAL_MIX) + kind, weights, (classes + 1) * len(USUAL_MIX))
     mixes = counts.reshape(classes + 1, -1) + MIX_PSEUDOCOUNT * USUAL_MIX
     return np.asarray(mixes / mixes.sum(1, keepdims=True), np.float32)
+
+
+def _exome_shares(tumours: pd.DataFrame, classes: int) -> NDArray[np.float32]:
+    """For each class, and last for other tumours, the share of its tumours with mutations that are exomes."""
+    return np.asarray(tumours.groupby("label").whole.mean().reindex(range(classes + 1), fill_value=0), np.float32)
 
 
 def _burden_quantiles(exomes: pd.DataFrame, classes: int) -> NDArray[np.float64]:
