@@ -53,7 +53,7 @@ def fine_tune(cohort: Cohort, model: Any, out: Path) -> None:
 
 
 def cross_validate(cohort: Cohort, _: Any, out: Path) -> None:
-    contenders = [tfcancer.Contender("fusion", tfcancer.Plan(overrides={"epochs": 1}))]
+    contenders = [tfcancer.Candidate("fusion", tfcancer.Plan(overrides={"epochs": 1}))]
     tfcancer.cross_validate(cohort, contenders, tfcancer.assign_folds(cohort.samples), out, only=["0"]).write(out)
 
 
@@ -115,7 +115,7 @@ class Clocked:
     def __init__(self, model: Any) -> None:
         self._model, self.name, self.description, self.seconds = model, model.name, model.description, 0.0
 
-    def answer(self, facts: dict[str, Any]) -> dict[str, Any]:
+    def answer(self, records: dict[str, Any]) -> dict[str, Any]:
         answer: dict[str, Any] = {}
-        self.seconds += timed(lambda: answer.update(self._model.answer(facts)))
+        self.seconds += timed(lambda: answer.update(self._model.answer(records)))
         return answer

@@ -50,7 +50,7 @@ def parse_prior(_: click.Context, __: click.Parameter, text: str | None) -> dict
 )
 @click.option("--out", type=options.PATH, metavar="FILE", help="Write here, and not to standard output.")
 @click.option("--report", type=options.PATH, metavar="DIR", help="Write an HTML page for each tumour, and an index.")
-@click.option("--json", "as_json", is_flag=True, help="Give the report's facts as JSON, in place of the table.")
+@click.option("--json", "as_json", is_flag=True, help="Give the report's findings as JSON, in place of the table.")
 @click.option("--embeddings", type=options.PATH, metavar="FILE", help="Write each tumour's embedding, as a TSV.")
 @options.overwrite
 def predict(

@@ -112,6 +112,10 @@ class Family(ABC, Generic[OwnSettings]):
         """An instance that will be given trained weights, and is never trained itself."""
         return cls(settings, tables, classes)
 
+    def for_training(self) -> Self:
+        """A twin with a new network to train, made under the current strategy and precision."""
+        return type(self)(self.settings, self.tables, self.classes)
+
     @property
     def input_names(self) -> list[str]:
         """The named inputs that this network reads, which its export declares."""
@@ -157,7 +161,7 @@ class Family(ABC, Generic[OwnSettings]):
         """The drivers that a model with these tables knows, for fine-tuning's `TumourGenerator`."""
         return None
 
-    def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
+    def learn_afterwards(self, one_pass: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
         """Further tables, once the network is trained. `copy` feeds the training tumours once, augmented."""
         return {}
 

@@ -136,7 +136,14 @@ def used_segments(answer: Answer, description: Description) -> NDArray[np.bool_]
 def reasons_against(
     cohort: Cohort, answer: Answer, description: Description, factors: NDArray[Any]
 ) -> dict[Reason, NDArray[np.bool_]]:
-    """For each reason against a confident call, the tumours that it applies to."""
+    """For each reason against a confident call, the tumours that it applies to.
+
+    Args:
+        cohort: the tumours that the model answered for.
+        answer: the export's outputs for them.
+        description: the export's description.
+        factors: what the user's `Prior` multiplies each class by.
+    """
     probabilities, ruled_out = reweighted(answer["probabilities"], factors), impossible(description, cohort.samples.sex)
     nobody = np.zeros(len(cohort), bool)
     found = {reason: nobody | (answer.get("doubt", 0) == code) for code, reason in DOUBTS.items()}

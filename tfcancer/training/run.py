@@ -227,7 +227,7 @@ class _Run:
         """Learn the tables and train a network on the devices, and give its weights to one that can be exported."""
         plan, split = self.plan, self.split
         tables = plan.tables(self.shards, split, training)
-        # The export is float32 and belongs to no strategy, so that it predicts the same on any machine.
+        # The export computes in float32 and belongs to no strategy, so that it predicts the same on any machine.
         with precision("float32"):
             final = plan.family.for_export(settings, tables, split.classes)
         wanted = split.development | split.test | self._synthetic
@@ -235,7 +235,7 @@ class _Run:
 
         keras.utils.set_random_seed(plan.seed)
         with self.hardware.strategy.scope(), precision(settings.precision):
-            family = plan.family(settings, tables, split.classes)
+            family = final.for_training()
             if plan.parent:
                 teacher, class_mapping = plan.parent.rebuilt(tables), plan.class_mapping(split)
                 inherit_weights(family.network, teacher.network, class_mapping, plan.parent.model.folder)

@@ -1,5 +1,6 @@
 """Fusion: one model for any subset of a tumour's inputs, from any assay."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Self
@@ -80,9 +81,18 @@ class Fusion(Family[FusionSettings]):
         self.encoder = Encoder(schema, self._encode)
         # Tracing the features takes about a second, so it is done once for each purpose and not for each use.
         self._feeds: dict[Purpose | None, Any] = {}
+        self.network = self._new_network(storage)
+
+    def _new_network(self, storage: str) -> keras.Model:
         fed = self._traced_feed(None).structured_outputs
         shapes = {name: values.shape[1:] for name, values in fed.items() if "." in name or name == "views"}
-        self.network = fusion_network(self.inputs, shapes, len(classes) + 1, settings, storage)
+        return fusion_network(self.inputs, shapes, len(self.classes) + 1, self.settings, storage)
+
+    def for_training(self) -> Self:
+        # The inputs have no weights, so the twin shares them and their traces.
+        twin = copy.copy(self)
+        twin.network = twin._new_network("float32")
+        return twin
 
     @classmethod
     def for_export(cls, settings: FusionSettings, tables: Tables, classes: Sequence[str]) -> Self:
@@ -131,14 +141,14 @@ class Fusion(Family[FusionSettings]):
     def known_drivers(cls, tables: Tables) -> pd.DataFrame | None:
         return known_drivers(tables) if "key_genes" in tables else None
 
-    def learn_afterwards(self, copy: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
+    def learn_afterwards(self, one_pass: Callable[[Purpose], Iterable[Batch]], class_weights: NDArray[Any]) -> Tables:
         embedded = tf.function(lambda fed: self.run(fed)["embedding"], reduce_retracing=True, autograph=False)
-        embeddings, labels = zip(*((embedded(fed), fed["label"]) for fed in copy("plain")), strict=True)
+        embeddings, labels = zip(*((embedded(fed), fed["label"]) for fed in one_pass("plain")), strict=True)
         tables = clusters_with_new_classes(
             self.tables, np.concatenate(embeddings), np.concatenate(labels), len(self.classes)
         )
         if self.settings.boosting_rounds:
-            batches = chain(copy("training"), copy("plain"))
+            batches = chain(one_pass("training"), one_pass("plain"))
             tables |= grow_forests(batches, self._measurements, class_weights, self.settings.boosting_rounds)
         return tables
 
