@@ -1,4 +1,4 @@
-"""A model's accuracy on each cohort, what each input adds, and its calls on unknown primaries."""
+"""A model's accuracy on each cohort, what each input adds, its calls on unknown primaries, and each type's results."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -13,6 +13,7 @@ from tfcancer.evaluation.metrics import Scored
 from tfcancer.readers.clinical.labels import classes_meant
 from tfcancer.serving.answers import Model
 
+TRAINING_COHORTS = ("tcga", "msk_impact", "msk_met", "pcawg", "exomes")
 FIGURES = {
     "accuracy": "accuracy",
     "balanced": "balanced_accuracy",
@@ -112,9 +113,28 @@ def unknown_primaries(data: Path, model: Model) -> Iterator[dict[str, object]]:
         yield found
 
 
+def each_type(data: Path, model: Model, folds: list[str]) -> Iterator[dict[str, object]]:
+    """Over the training cohorts together, with every input that each tumour has."""
+    cohorts = [held_out(data / name, folds, ["age", "biopsy_site"]) for name in TRAINING_COHORTS]
+    predictions = pd.concat([tfcancer.predict(cohort, model) for cohort in cohorts], ignore_index=True)
+    scored = Scored.of(predictions, pd.concat([cohort.samples.cancer_type for cohort in cohorts])).per_class()
+    rows = zip(model.description.classes, scored.itertuples(), strict=True)
+    for one, figures in sorted(rows, key=lambda pair: (pair[0].group, pair[0].name)):
+        yield {
+            "group": one.group,
+            "type": one.name,
+            "name": one.full_name,
+            **{f"{assay}s": str(one.assays.get(assay, "")) for assay in ("panel", "exome", "genome")},
+            "tested": str(figures.tumours),
+            "sensitivity": figures.sensitivity,
+            "precision": figures.precision,
+        }
+
+
 if __name__ == "__main__":
     options = arguments(__doc__)
     loaded = tfcancer.load_model(options.model)
     print_table(list(accuracy(options.data, loaded, options.folds)))
     print_table(list(worth_of_inputs(options.data, loaded, options.folds)))
     print_table(list(unknown_primaries(options.data, loaded)))
+    print_table(list(each_type(options.data, loaded, options.folds)), decimals=2)
