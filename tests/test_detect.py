@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from tfcancer import UserError
+from tfcancer.errors import UnknownKindError
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.unknown import UnknownKindError
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfcancer import UserError, read_cohort
+from tfcancer.errors import UnknownKindError
 from tfcancer.genome.chromosomes import LENGTHS, locus
 from tfcancer.models.copy_number import gene_copies
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.unknown import UnknownKindError
 
 NAN = np.nan
 # Each tool's header and one row, with the log2 ratio and the copies that the row gives.

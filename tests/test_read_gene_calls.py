@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfcancer import UserError, read_cohort
+from tfcancer.errors import UnknownKindError
 from tfcancer.genome.genes import genes
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.unknown import UnknownKindError
 
 GENES = ("ERBB2", "MYC", "KRAS", "PTEN", "CDKN2A")
 EXPECTED = {"ERBB2": 2, "MYC": 1, "PTEN": -1, "CDKN2A": -2}

@@ -8,10 +8,10 @@ import pytest
 from test_read_study import BRAF, MAF, VCF, rows
 
 from tfcancer import UserError, read_cohort
+from tfcancer.errors import UnknownKindError
 from tfcancer.genome.chromosomes import LENGTHS
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.detect import read_file
-from tfcancer.readers.unknown import UnknownKindError
 
 COPIES = [2, 1, 3, 2, 2, 4, 2, 5, 1, 2, 2, 2]
 LOG2 = np.log2(0.3 * np.array(COPIES) + 0.4).tolist()

@@ -1,5 +1,9 @@
-"""The one error that users see without a traceback."""
+"""The errors that users see without a traceback."""
 
 
 class UserError(ValueError):
     """A mistake that the user can mend. The message names the file, the cause and the fix."""
+
+
+class UnknownKindError(UserError):
+    """The file is of no kind that tfcancer reads. In a study's folder, such files are passed over."""

@@ -12,4 +12,5 @@ console = Console(stderr=True, highlight=False)
 
 
 def with_progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """The items, with a bar headed `description`. Give `total` for items that have no length."""
     yield from track(items, description, total, console=console, transient=True, disable=not console.is_terminal)

@@ -21,7 +21,10 @@ NEIGHBOURS, POWERS = range(3, 8), (1, 2, 3)
 
 
 def svm(train: Array, labels: Array, test: Array) -> Iterator[tuple[str, Array]]:
-    """The kernels are SVC's own, computed beforehand, because a matrix product is far quicker than libsvm's loop."""
+    """A `Baseline`: support vector machines, with each of the paper's three kernels.
+
+    The kernels are SVC's own, computed beforehand, because a matrix product is far quicker than libsvm's loop.
+    """
     options = {"filter_params": True, "gamma": 1 / (train.shape[1] * float(train.var())), "coef0": 0, "degree": 3}
     for kernel in ("linear", "poly", "rbf"):
         model = SVC(kernel="precomputed").fit(pairwise_kernels(train, metric=kernel, **options), labels)
@@ -30,6 +33,7 @@ def svm(train: Array, labels: Array, test: Array) -> Iterator[tuple[str, Array]]
 
 
 def knn(train: Array, labels: Array, test: Array) -> Iterator[tuple[str, Array]]:
+    """A `Baseline`: nearest neighbours, for each of the paper's numbers of neighbours and Minkowski powers."""
     # Fitting needs only the labels, once the distances to the test tumours are given.
     placeholder = np.zeros((len(train), len(train)), np.float32)
     for power in POWERS:
@@ -52,6 +56,7 @@ def _minkowski(test: Array, train: Array, power: int) -> Array:
 
 
 def naive_bayes(train: Array, labels: Array, test: Array) -> Iterator[tuple[str, Array]]:
+    """A `Baseline`: naive Bayes, with each of the paper's three likelihoods."""
     for name, model in (("bernoulli", BernoulliNB()), ("multinomial", MultinomialNB()), ("gaussian", GaussianNB())):
         yield name, model.fit(train, labels).predict_proba(test)
 

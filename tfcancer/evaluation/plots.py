@@ -25,6 +25,13 @@ def png(figure: Figure) -> bytes:
 
 @plain_text
 def confusion_plot(truth: NDArray[Any], predicted: NDArray[Any], classes: Sequence[str]) -> Figure:
+    """The confusion matrix, shaded by each true class's shares.
+
+    Args:
+        truth: each tumour's class.
+        predicted: the same as predicted.
+        classes: their names.
+    """
     counts = confusion_matrix(truth, predicted, labels=range(len(classes)))
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     margin = 0.6 + 0.07 * max(map(len, classes))
@@ -43,6 +50,13 @@ def confusion_plot(truth: NDArray[Any], predicted: NDArray[Any], classes: Sequen
 
 @plain_text
 def roc_plot(truth: NDArray[Any], probabilities: NDArray[Any], classes: Sequence[str]) -> Figure:
+    """The ROC curve of each class against the rest.
+
+    Args:
+        truth: each tumour's class.
+        probabilities: tumours by classes.
+        classes: their names.
+    """
     figure = Figure((8.5, 5.5), layout="constrained")
     axes = figure.subplots(subplot_kw={"xlabel": "1 - specificity", "ylabel": "sensitivity", "title": "ROC curves"})
     lines, names = [], []

@@ -42,6 +42,7 @@ REACH = 5_000_000
 
 
 def locus(chromosome: ArrayLike, position: ArrayLike) -> NDArray[np.int64]:
+    """A chromosome and a position as one number, which sorts in genome order."""
     return np.asarray(chromosome, np.int64) * STRIDE + np.asarray(position, np.int64)
 
 

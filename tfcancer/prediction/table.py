@@ -76,7 +76,14 @@ def predict(
 
 
 def predictions_of(cohort: Cohort, model: Model, label: str | None, prior: Prior) -> Predictions:
-    """Like `predict`, but also returns the model's outputs, so that a report need not ask again."""
+    """Like `predict`, but also returns the model's outputs, so that a report need not ask again.
+
+    Args:
+        cohort: the tumours.
+        model: a loaded model.
+        label: a column of stated types to check, if any.
+        prior: the types that the user ruled out or weighted.
+    """
     description, family = model.description, family_named(model.description.family)
     factors, usable = prior.factors(description), family.usable(cohort, description.inputs)
     has_data = usable | (cohort.counts() > 0)

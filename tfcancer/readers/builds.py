@@ -27,7 +27,8 @@ REFERENCE = re.compile(r"#+ ?(reference|assembly|genome)", re.IGNORECASE)
 # Binned callers round a chromosome's last segment up, by as much as this.
 SEGMENT_SLACK = 1_000_000
 MOST_LOCI_TESTED = 20_000
-# A genome's calls are seldom coding, and then on either build by chance. The right build must win by this much.
+# A win is a call that is coding on one build alone, and a loss one that is coding on the other alone. A genome has
+# some of both by chance, so a build needs FEWEST_WINS, WINS_PER_LOSS more for each loss, and this share coding.
 FEWEST_WINS, WINS_PER_LOSS, LEAST_CODING_SHARE = 3, 5, 0.1
 # A profile from a table of genes is placed by tfcancer's own genes, so it says nothing of the files beside it.
 FROM_GENES = "its genes"
@@ -58,7 +59,16 @@ def _build_of_contigs(lines: tuple[str, ...]) -> str | None:
 
 
 def declare_build(reading: Reading, comments: Sequence[str], column: Any = None) -> Any:
-    """Record the build that a file states. Returns, for each row or for all, whether it is on GRCh38."""
+    """Record the build that a file states.
+
+    Args:
+        reading: takes the build, unless it has one.
+        comments: the lines above the file's header.
+        column: its build column, if it has one.
+
+    Returns:
+        Whether each row is on GRCh38, if the file mixes builds. Otherwise False, for them all.
+    """
     texts, codes = distinct(column) if column is not None else ([], np.zeros(0, int))
     builds = [None if text.lower() in MISSING else build_named(text) for text in texts]
     if len(stated := set(filter(None, builds))) > 1:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import settle_build
 from tfcancer.readers.clinical import rearrangements
@@ -11,14 +11,13 @@ from tfcancer.readers.clinical.samples import SAMPLES, read_sample_workbook
 from tfcancer.readers.clinical.structural_vcf import is_structural_vcf, read_structural_vcf
 from tfcancer.readers.copy_number.calls import Scale
 from tfcancer.readers.copy_number.vcf import is_copy_number_vcf, read_copy_number_vcf
-from tfcancer.readers.formats import BY_GENE, Told, find_table, table_in
+from tfcancer.readers.formats import BY_GENE, Hints, find_table, table_in
 from tfcancer.readers.mutations.tso500 import is_tso500, read_tso500
-from tfcancer.readers.mutations.variants import repeats
+from tfcancer.readers.mutations.variants import REPEATED, repeats
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import GENE_LIST, read_panel
 from tfcancer.readers.streams import require_within_limit
 from tfcancer.readers.tables import head
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.vcf.header import is_vcf
 from tfcancer.readers.vcf.reader import read_vcf
 from tfcancer.readers.workbooks import sheet_as_text, sheet_rows
@@ -80,9 +79,9 @@ def _read_text(path: Path, kind: str | None, build: Build | None, tumours: Seque
         return read_panel(path)
     else:
         found, text, columns = table_in(path, top, kind)
-        reading = found.read(text, columns, Told(kind, build, SCALES[scale] if scale else None))
+        reading = found.read(text, columns, Hints(kind, build, SCALES[scale] if scale else None))
     if reading.kind == "mutations":
-        reading.drop(repeats(reading.table), "repeats another row")
+        reading.drop(repeats(reading.table), REPEATED)
     if reading.kind in ("mutations", "segments"):
         settle_build(reading, build)
     return reading

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.readers.cbioportal import Portal, read_portal
 from tfcancer.readers.clinical.samples import SAMPLES
 from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
@@ -20,7 +20,6 @@ from tfcancer.readers.spectra import SPECTRA
 from tfcancer.readers.streams import HeldFile, held_pipe, is_pipe
 from tfcancer.readers.summary import listing
 from tfcancer.readers.tables import head
-from tfcancer.readers.unknown import UnknownKindError
 
 log = logging.getLogger(__name__)
 

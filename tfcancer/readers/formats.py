@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers import spectra
 from tfcancer.readers.clinical import protein_changes, rearrangements
@@ -20,12 +20,11 @@ from tfcancer.readers.mutations.maf import MUTATIONS, read_maf
 from tfcancer.readers.mutations.vep import VEP, read_vep
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.unknown import UnknownKindError
 
 Columns = dict[str, int]
 
 
-class Told(NamedTuple):
+class Hints(NamedTuple):
     """What the user or a study's meta file says of a file."""
 
     kind: str | None
@@ -45,24 +44,24 @@ class Format(NamedTuple):
 
     layout: Layout
     kinds: tuple[str, ...]
-    read: Callable[[TextTable, Columns, Told], Reading]
+    read: Callable[[TextTable, Columns, Hints], Reading]
     fits: Callable[[TextTable, Columns], bool] = lambda text, columns: True
 
 
-def _plainly(read: Callable[[TextTable, Columns], Reading]) -> Callable[[TextTable, Columns, Told], Reading]:
+def _plainly(read: Callable[[TextTable, Columns], Reading]) -> Callable[[TextTable, Columns, Hints], Reading]:
     return lambda text, columns, _: read(text, columns)
 
 
-def _gene_calls(text: TextTable, columns: Columns, told: Told) -> Reading:
-    return read_gene_calls(text, columns, vouched=bool(told.kind))
+def _gene_calls(text: TextTable, columns: Columns, hints: Hints) -> Reading:
+    return read_gene_calls(text, columns, vouched=bool(hints.kind))
 
 
-def _gene_matrix(text: TextTable, columns: Columns, told: Told) -> Reading:
-    return read_gene_matrix(text, columns, bool(told.kind or told.scale), told.scale)
+def _gene_matrix(text: TextTable, columns: Columns, hints: Hints) -> Reading:
+    return read_gene_matrix(text, columns, bool(hints.kind or hints.scale), hints.scale)
 
 
-def _rearrangements(text: TextTable, columns: Columns, told: Told) -> Reading:
-    return rearrangements.read_rearrangements(text, columns, told.build)
+def _rearrangements(text: TextTable, columns: Columns, hints: Hints) -> Reading:
+    return rearrangements.read_rearrangements(text, columns, hints.build)
 
 
 def _has_no_positions(text: TextTable, _: Columns) -> bool:
@@ -128,7 +127,7 @@ MOST_HEADERS_SHOWN = 6
 
 
 def find_table(path: Path, top: list[str], kind: str | None = None) -> tuple[Layout, TextTable]:
-    """The layout that a file follows and its table, told from `top`, its first lines, alone."""
+    """The layout that a file follows, and its table. The arguments are those of `table_in`."""
     found, text, _ = table_in(path, top, kind)
     return found.layout, text
 

@@ -73,7 +73,7 @@ class Study:
         }
 
 
-def covered(study: Study, reading: Reading, studies: Sequence[Study]) -> set[str]:
+def samples_covered(study: Study, reading: Reading, studies: Sequence[Study]) -> set[str]:
     """The samples that a list of events speaks for: a cohort's list also speaks for those that had none.
 
     Args:
@@ -127,7 +127,7 @@ def place_nameless_lists(studies: Sequence[Study]) -> None:
                 rename(reading, dict.fromkeys(reading.samples, tumour))
 
 
-def part_studies(studies: Sequence[Study]) -> None:
+def separate_studies(studies: Sequence[Study]) -> None:
     """Put its folder's name before that of each sample that has a namesake in another study.
 
     A TCGA barcode means one tumour everywhere, and is left as it is.
@@ -137,7 +137,7 @@ def part_studies(studies: Sequence[Study]) -> None:
     """
     holders: dict[str, list[Study]] = defaultdict(list)
     for study in studies:
-        _refuse_pooling(study)
+        _refuse_mixed_studies(study)
         for name in sorted(study.names()) if len(studies) > 1 else ():
             holders[name].append(study)
     shared: dict[tuple[Study, ...], list[str]] = defaultdict(list)
@@ -218,7 +218,7 @@ def _disagree(ours: set[tuple[Any, ...]], theirs: set[tuple[Any, ...]]) -> bool:
     return len(ours & theirs) < LEAST_AGREEMENT * min(len(ours), len(theirs))
 
 
-def _refuse_pooling(study: Study) -> None:
+def _refuse_mixed_studies(study: Study) -> None:
     """Two studies that lie in one folder have no folders to name their namesakes after."""
     listings = Counter(name for table in study.of("samples") for name in table.samples)
     twice = {name for name, count in listings.items() if count > 1}

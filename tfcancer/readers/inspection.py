@@ -1,9 +1,10 @@
-"""What each file is taken for, in plain facts."""
+"""What each file is taken for, as `tfcancer inspect` shows it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tfcancer.errors import UnknownKindError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.folders import studies_in
 from tfcancer.readers.formats import find_table
@@ -13,7 +14,6 @@ from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import is_bed, read_panel, read_regions
 from tfcancer.readers.sources import Source, require_tumours
 from tfcancer.readers.tables import head
-from tfcancer.readers.unknown import UnknownKindError
 
 MOST_NAMES = 5
 # Regions this long on average are Hi-C domains, and not a panel's targets.
@@ -21,7 +21,7 @@ DOMAIN_LENGTH = 100_000
 
 
 def inspect(paths: Sequence[Path], build: Build | None = None, tumours: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """The facts of each file, with an entry for each kind of data in it.
+    """Each file's kind, build, samples and rows, with an entry for each kind of data in it.
 
     Args:
         paths: files, pipes and folders.
@@ -31,7 +31,7 @@ def inspect(paths: Sequence[Path], build: Build | None = None, tumours: Sequence
     sources = [source for path in paths for study in studies_in(path) for source in study.sources]
     readings = [reading for source in sources for reading in _readings(source, build, tumours)]
     require_tumours(readings, tumours)
-    return [_facts(reading) for reading in readings]
+    return [_entry(reading) for reading in readings]
 
 
 def _readings(source: Source, build: Build | None, tumours: Sequence[str]) -> list[Reading]:
@@ -71,7 +71,7 @@ def _contact_map(path: Path, build: Build | None) -> Reading:
     return Reading(path, "hic", raw.format, raw.bins, build=raw.build, notes=notes)
 
 
-def _facts(reading: Reading) -> dict[str, Any]:
+def _entry(reading: Reading) -> dict[str, Any]:
     if reading.kind in ("mutations", "segments") and reading.build:
         to_grch37(reading)
     return {

@@ -31,7 +31,14 @@ def join(
     panels: Mapping[str, tuple[str, ...]],
     notes: Sequence[tuple[str, str]],
 ) -> Cohort:
-    """Stack the readings of each kind. The other arguments are the Cohort's attributes of those names."""
+    """Stack the readings of each kind into one Cohort.
+
+    Args:
+        readings: the files' data, on GRCh37 and under the final names.
+        samples: the sample table.
+        panels: the genes of the user's own panels, by name.
+        notes: what was read and dropped, as (sample, sentence).
+    """
 
     def of(kind: str) -> list[Reading]:
         return [reading for reading in readings if reading.kind == kind]

@@ -23,7 +23,7 @@ PARTS = {
     "rearrangements": "mutations and rearrangements",
 }
 # A file of indels may have a few complex changes too.
-MOSTLY = 0.8
+INDEL_FILE_SHARE = 0.8
 BARCODE = re.compile(r"TCGA[-.](\w\w)[-.](\w{4})(?:[-.](\d\d)[A-Z]?(?:[-.]\w+){0,3})?")
 
 
@@ -47,7 +47,13 @@ def rename(reading: Reading, names: dict[str, str]) -> None:
 
 
 def as_one_tumour(data: Sequence[Reading], tables: Sequence[Reading], name: str) -> None:
-    """Give every file's tumour this name. A sample table may list it under that, or under one of its old names."""
+    """Give every file's tumour one name.
+
+    Args:
+        data: the readings of alterations, each of one sample.
+        tables: the sample tables. They may list the tumour under the new name, or under one of its old ones.
+        name: what --as-sample says.
+    """
     old = {sample for reading in data for sample in reading.samples}
     for reading in data:
         if len(reading.samples) > 1:
@@ -67,7 +73,7 @@ def hint_at_joining(readings: Sequence[Reading]) -> None:
         if part == "mutations" and len(reading.samples) == 1 and len(reading.table):
             alleles = [reading.table[name].array for name in ("ref", "alt")]
             is_indel = np.any([(column.categories.values == "-")[column.codes] for column in alleles], axis=0)
-            part = "indels" if is_indel.mean() > MOSTLY else part
+            part = "indels" if is_indel.mean() > INDEL_FILE_SHARE else part
         holds[part].update(reading.samples)
     for part, words in PARTS.items():
         if holds["mutations"] and holds[part] and not holds["mutations"] & holds[part]:
@@ -78,7 +84,7 @@ def hint_at_joining(readings: Sequence[Reading]) -> None:
             )
 
 
-def part_namesakes(readings: Sequence[Reading]) -> None:
+def separate_namesakes(readings: Sequence[Reading]) -> None:
     """Nameless files that share a file name in different folders are different tumours."""
     nameless = [reading for reading in readings if reading.named_after_file and reading.samples]
     folders = defaultdict(set)

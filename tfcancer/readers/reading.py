@@ -41,11 +41,15 @@ class Reading:
     """One kind of data from one file.
 
     Attributes:
+        kind: such as mutations, segments or samples.
+        format: such as VCF, for the user. For a panel, its name.
         table: the Cohort's columns for its kind, on the file's own build; rows with `grch38` set are on that.
         samples: all that the file speaks of, with rows or without.
         named_after_file: the file names no sample.
         lists_assayed: `samples` is the file's own complete list of what was assayed.
         about: a sample table that came with the data.
+        build_evidence: what showed the build, in words.
+        scale: what its copy numbers are given as.
         unfiltered: the caller's filters were never applied.
         dropped: how many rows were left out, by reason.
         roles: which columns were taken for tumours and normals. It names samples, so it stays out of `notes`.
@@ -166,7 +170,14 @@ def placed_rows(
 
 
 def require_placed(path: Path, names: Any, chromosome: NDArray[np.int8], drop_reasons: Mapping[str, Any]) -> None:
-    """Refuse a file that has rows, but none on a main chromosome. The last two arguments are from `placed_rows`."""
+    """Refuse a file that has rows, but none on chromosomes 1 to 22, X or Y.
+
+    Args:
+        path: the file.
+        names: its column of chromosomes, for an example.
+        chromosome: each row's, from `placed_rows`.
+        drop_reasons: also from `placed_rows`.
+    """
     if drop_reasons and not chromosome.any() and not drop_reasons[NOT_DATA].all():
         example = names[int(np.argmin(drop_reasons[NOT_DATA]))].as_py()
         raise UserError(f"{path} has no row on chromosomes 1 to 22, X or Y (one is {example!r}). Check it.")

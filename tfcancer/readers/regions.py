@@ -51,12 +51,14 @@ def read_regions(path: Path) -> pd.DataFrame:
 
 
 def build_of_regions(path: Path, table: pd.DataFrame, given: Build | None) -> str | None:
+    """A BED's build: by its positions, or else its file's name, or else as `given` by --build."""
     by_exons = build_by_exons(middles(table))
     by_ends = build_by_ends(table.chromosome.to_numpy(), table.start.to_numpy())
     return by_exons or by_ends or build_named(path.name) or given
 
 
 def regions_on_grch37(path: Path, given: Build | None) -> pd.DataFrame:
+    """A BED's regions. On GRCh38 each is lifted by its middle, and keeps its length. `given` is from --build."""
     table = read_regions(path)
     build = build_of_regions(path, table, given)
     if build not in LENGTHS:

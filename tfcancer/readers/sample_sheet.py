@@ -17,7 +17,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.clinical.samples import KEYS
 from tfcancer.readers.clinical.sites import biopsy_site
 from tfcancer.readers.copy_number.gene_tables import GENE_MATRIX
-from tfcancer.readers.grouping import DATA_KINDS, EVENTS, Study, covered
+from tfcancer.readers.grouping import DATA_KINDS, EVENTS, Study, samples_covered
 from tfcancer.readers.names import tcga_patient
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.summary import listing, printable
@@ -155,7 +155,7 @@ class SampleSheet:
                     found[kind].update(study.cases[kind])
                 # Where each tumour has a file of its own, none speaks for the others.
                 elif not reading.lists_assayed and (len(reading.samples) != 1 or files[reading.kind] == 1):
-                    names = covered(study, reading, self.studies)
+                    names = samples_covered(study, reading, self.studies)
                     absent = missing.get(kind if reading.path in with_coordinates else reading.kind, set())
                     found[kind] |= (names - absent) | (names & said_yes[kind])
         found = {kind: names - where(self.texts(ASSAYED_COLUMNS[kind]), NO) for kind, names in found.items()}

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import LENGTHS, Build
 from tfcancer.readers.detect import read_file
 from tfcancer.readers.reading import Reading, is_placeholder
-from tfcancer.readers.unknown import UnknownKindError
 
 log = logging.getLogger(__name__)
 

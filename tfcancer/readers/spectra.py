@@ -7,13 +7,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.columns import SAMPLE, Layout, simplified
 from tfcancer.readers.headers import first_rows
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, is_missing, lenient_numbers
 
 SPECTRA = Layout(

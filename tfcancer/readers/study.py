@@ -23,11 +23,11 @@ from tfcancer.readers.clinical.assays import assay_named, settle_assays
 from tfcancer.readers.clinical.breakpoints import UnknownBuildError
 from tfcancer.readers.clinical.samples import details_given
 from tfcancer.readers.folders import studies_in
-from tfcancer.readers.grouping import DATA_KINDS, Study, part_studies, place_nameless_lists
+from tfcancer.readers.grouping import DATA_KINDS, Study, place_nameless_lists, separate_studies
 from tfcancer.readers.joining import join
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.mutations.contexts import add_channels
-from tfcancer.readers.names import as_one_tumour, hint_at_joining, join_barcodes, part_namesakes
+from tfcancer.readers.names import as_one_tumour, hint_at_joining, join_barcodes, separate_namesakes
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import read_panel
 from tfcancer.readers.sample_sheet import SampleSheet
@@ -47,6 +47,8 @@ BUILDS: dict[str, Build] = {"grch37": "GRCh37", "hg19": "GRCh37", "grch38": "GRC
 LARGE_FILE_BYTES = 200_000
 # A panel with more genes than this is an exome's target.
 MOST_PANEL_GENES = 10_000
+# A filtered file is of the same calls as a raw one if the raw one has more than this share of them.
+SAME_CALLS_SHARE = 0.5
 # The name of a tumour that was only typed.
 TYPED_TUMOUR = "tumour"
 OTHER_FILES = "the other files"
@@ -234,11 +236,11 @@ def _settle_names(studies: Sequence[Study], as_sample: str | None) -> None:
     else:
         place_nameless_lists(studies)
         # A study's own sample table says what its nameless files are called.
-        part_namesakes([reading for study in studies if not study.is_whole for reading in study.of(*DATA_KINDS)])
+        separate_namesakes([reading for study in studies if not study.is_whole for reading in study.of(*DATA_KINDS)])
         for study in (study for study in studies if study.is_whole):
             listed = study.names("samples")
-            part_namesakes([reading for reading in study.of(*DATA_KINDS) if listed.isdisjoint(reading.samples)])
-        part_studies(studies)
+            separate_namesakes([reading for reading in study.of(*DATA_KINDS) if listed.isdisjoint(reading.samples)])
+        separate_studies(studies)
     # Sample tables go first: their spelling of a name is the one that the user expects.
     join_barcodes([*tables, *data])
 
@@ -292,7 +294,10 @@ def _prefer_filtered(readings: Sequence[Reading]) -> None:
         if reading.kind == "mutations" and not reading.unfiltered:
             filtered[tuple(reading.samples)].append(reading)
     for raw in (reading for reading in readings if reading.unfiltered):
-        if any(other.table.position.isin(raw.table.position).mean() > 0.5 for other in filtered[tuple(raw.samples)]):
+        if any(
+            other.table.position.isin(raw.table.position).mean() > SAME_CALLS_SHARE
+            for other in filtered[tuple(raw.samples)]
+        ):
             raw.drop(np.ones(len(raw.table), bool), "another file has these calls filtered")
             raw.notes = []
 

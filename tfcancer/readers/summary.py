@@ -27,16 +27,17 @@ def listing(names: Sequence[str]) -> str:
 
 
 def summary(reading: Reading) -> str:
-    """Names no sample, because a cohort's summary goes into each tumour's report."""
-    facts = [reading.kind.replace("_", " ") + (f" ({reading.scale})" if reading.scale else "")]
-    facts += [f"{reading.build} from {reading.build_evidence}"] if reading.build else []
-    facts += [f"{len(reading.samples):,} samples"] if len(reading.samples) > 1 else []
-    facts += [f"{len(reading.table):,} rows kept"]
+    """One line on what was read and dropped. It names no sample, because it goes into each tumour's report."""
+    parts = [reading.kind.replace("_", " ") + (f" ({reading.scale})" if reading.scale else "")]
+    parts += [f"{reading.build} from {reading.build_evidence}"] if reading.build else []
+    parts += [f"{len(reading.samples):,} samples"] if len(reading.samples) > 1 else []
+    parts += [f"{len(reading.table):,} rows kept"]
     dropped = [f"{count:,} dropped: {reason}" for reason, count in reading.dropped.items()]
-    return printable("; ".join([f"{reading.path.name}: {', '.join(facts)}", *dropped, *reading.notes]))
+    return printable("; ".join([f"{reading.path.name}: {', '.join(parts)}", *dropped, *reading.notes]))
 
 
 def announce(readings: Sequence[Reading]) -> None:
+    """Log each reading's summary, and for a great many their totals."""
     for reading in readings[:MOST_FILES_LISTED]:
         log.info("%s", summary(reading))
     if rest := readings[MOST_FILES_LISTED:]:

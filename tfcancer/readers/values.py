@@ -83,7 +83,14 @@ def chromosome_number(name: str) -> int:
 
 
 def numbers(column: Any, path: Path, name: str, whole: bool = False) -> NDArray[np.float64]:
-    """NaN where a cell is empty. A comma is a decimal mark, or in whole numbers a thousands mark."""
+    """A column of text as numbers, with NaN where a cell is empty. Any other text is refused.
+
+    Args:
+        column: an Arrow array.
+        path: its file, for a message.
+        name: what it holds, for a message.
+        whole: whether a comma is a thousands mark, and not a decimal mark.
+    """
     values = lenient_numbers(column, whole)
     if (unread := np.isnan(values)).any():
         for text in distinct(column.filter(unread))[0]:

@@ -20,6 +20,13 @@ def _field(number: int, payload: bytes) -> bytes:
 
 
 def write_warm_up(family: Family[Any], signature: str, folder: Path) -> None:
+    """Write the warm-up request into an export.
+
+    Args:
+        family: makes the request's records.
+        signature: the one to warm up.
+        folder: the export.
+    """
     # The tumour is simulated, so that no patient's data is in an export.
     records = family.records(simulate(tumours_per_class=1).take([0]), family.tables, family.input_names)
     # Field numbers are those of PredictRequest, ModelSpec, PredictLog and PredictionLog in tensorflow_serving/apis.

@@ -55,7 +55,13 @@ def signature(schema: Schema) -> dict[str, tf.TensorSpec]:
 
 
 def completed(batch: Batch, schema: Schema, tumours: tf.Tensor) -> Batch:
-    """The batch, with each field of the schema that it lacks filled in as absent."""
+    """The batch, with each field that it lacks filled in as absent.
+
+    Args:
+        batch: has the required fields.
+        schema: all the fields.
+        tumours: how many the batch holds.
+    """
     counts = {f"{group}_count": tf.zeros([tumours], tf.int32) for group in groups(schema)}
     absent = {name: tf.zeros([0 if one.group else tumours, *one.shape], one.dtype) for name, one in schema.items()}
     return counts | absent | batch

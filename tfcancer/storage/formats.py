@@ -52,6 +52,7 @@ def pack_tables(tables: Tables) -> bytes:
 
 
 def unpack_tables(data: bytes, source: object) -> Tables:
+    """The tables in the bytes of an npz. `source` names it in an error."""
     try:
         return dict(np.load(io.BytesIO(data), allow_pickle=False))
     except (BadZipFile, ValueError, EOFError) as error:

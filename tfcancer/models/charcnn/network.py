@@ -55,6 +55,15 @@ def presence(codes: Any) -> Any:
 
 
 def normalised_convolution(x: Any, width: int, size: int, name: str, strides: int = 1) -> Any:
+    """A convolution with batch normalisation.
+
+    Args:
+        x: the feature map.
+        width: the output's channels.
+        size: of the kernel.
+        name: the convolution's, which also starts that of the normalisation.
+        strides: of the convolution.
+    """
     x = layers.Conv1D(width, size, strides, "same", use_bias=False, name=name)(x)
     return layers.BatchNormalization(momentum=0.9, name=f"{name}_norm")(x)
 

@@ -38,7 +38,14 @@ def tables_handed_down(tables: Tables, places: NDArray[Any]) -> Tables:
 
 
 def clusters_with_new_classes(tables: Tables, embeddings: NDArray[Any], labels: NDArray[Any], classes: int) -> Tables:
-    """`cluster_tables` for the classes that are not inherited, after the parent's clusters of those that are."""
+    """`cluster_tables` for the classes that are not inherited, after the parent's clusters of those that are.
+
+    Args:
+        tables: the model's, with what `tables_handed_down` gave if it has a parent.
+        embeddings: a row for each training tumour.
+        labels: each one's label.
+        classes: how many there are.
+    """
     if INHERITED_CLASSES not in tables:
         return cluster_tables(embeddings, labels, classes)
     new = (labels < classes) & ~np.isin(labels, tables[INHERITED_CLASSES])

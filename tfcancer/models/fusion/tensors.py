@@ -40,7 +40,14 @@ def coded(words: tf.Tensor, codes: dict[str, int], otherwise: int) -> tf.Tensor:
 
 
 def looked_up(keys: tf.Tensor, known: NDArray[Any], values: NDArray[Any], otherwise: int = 0) -> tf.Tensor:
-    """The value of each key among the sorted `known` ones."""
+    """Look integers up in a table.
+
+    Args:
+        keys: a vector of int64.
+        known: the table's keys, sorted.
+        values: one for each of those.
+        otherwise: the value of any other key.
+    """
     padded = np.append(known.astype(np.int64), np.iinfo(np.int64).max)
     place = tf.searchsorted(padded, keys)
     found = tf.gather(np.append(values, otherwise).astype(np.int32), place)

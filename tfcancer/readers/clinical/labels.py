@@ -75,6 +75,7 @@ def labels_not_understood(labels: pd.Series, meant: Mapping[str, tuple[str, ...]
 
 
 def in_folds(samples: pd.DataFrame, chosen: Sequence[str | int]) -> NDArray[np.bool_]:
+    """Which rows of a sample table are in the `chosen` folds. A fold that no sample is in is refused."""
     if not (folds := [str(fold) for fold in chosen]):
         return np.zeros(len(samples), bool)
     if "fold" not in samples:

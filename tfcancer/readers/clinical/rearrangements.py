@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.breakpoints import broken_genes
@@ -23,7 +23,6 @@ from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable, cells
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import MISSING, chromosome_number, distinct, mapped, numbers
 
 HEADERS = {

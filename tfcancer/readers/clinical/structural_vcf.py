@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.clinical.breakpoints import Ends, broken_genes
 from tfcancer.readers.clinical.rearrangements import set_rearrangements
 from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.parts import KeyValues, Parts
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, chromosome_number, distinct, lenient_numbers, mapped, positions
 from tfcancer.readers.vcf.fields import SampleFields
 from tfcancer.readers.vcf.header import columns_for, open_vcf

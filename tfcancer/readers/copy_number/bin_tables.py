@@ -12,7 +12,7 @@ from tfcancer.readers.columns import CHROMOSOME, Layout
 from tfcancer.readers.copy_number.bins import LONGEST_BIN
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale, log2_ratios
 from tfcancer.readers.copy_number.segment_scales import log2_of
-from tfcancer.readers.copy_number.segments import PLACE, as_profiles, placed_rows
+from tfcancer.readers.copy_number.segments import PLACE, as_profiles, coordinates_of
 from tfcancer.readers.headers import first_rows
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
@@ -32,7 +32,7 @@ def read_freec(text: TextTable, columns: dict[str, int]) -> Reading:
     """Read a _ratio.txt. Its MedianRatio is that of the bin's segment, and -1 marks a bin without a value."""
     reading = Reading(text.path, "segments", "Control-FREEC")
     cells = reading.placed_columns(text, columns)
-    table = placed_rows(reading, text, cells)
+    table = coordinates_of(reading, text, cells)
     if "end" not in table:
         table["end"] = _ends(table.chromosome.to_numpy(), table.start.to_numpy())
     ratio, copies = (numbers(cells[name], text.path, text.header[columns[name]]) for name in ("ratio", "copies"))
@@ -76,7 +76,7 @@ def read_bin_matrix(text: TextTable, columns: dict[str, int]) -> Reading:
         log2 = _ending_in(ICHOR_LOG2, places)
         copies = {name: place for end in reversed(ICHOR_COPIES) for name, place in _ending_in(end, places).items()}
     cells = reading.placed_columns(text, columns | {str(place): place for place in (*log2.values(), *copies.values())})
-    bins = placed_rows(reading, text, cells)
+    bins = coordinates_of(reading, text, cells)
     # Each cell counts as a row, also those of a bin that was left out.
     reading.dropped = Counter({reason: count * len(log2) for reason, count in reading.dropped.items()})
     reading.samples, reading.named_after_file = list(log2), False

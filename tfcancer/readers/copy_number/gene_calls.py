@@ -23,7 +23,7 @@ from tfcancer.readers.copy_number.gene_tables import GENE, NOT_PROFILED, VALUES,
 from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.profiles import require_finite
 from tfcancer.readers.copy_number.scales import scale_of
-from tfcancer.readers.copy_number.segments import objections
+from tfcancer.readers.copy_number.segments import drop_reasons
 from tfcancer.readers.copy_number.words import from_words, graded, has_words, with_losses_settled
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import TextTable
@@ -82,7 +82,7 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
         reading.samples, reading.named_after_file = [], False
     # The "loss" of a protein in a stained section is no deletion of its gene.
     stained = "method" in cells and mapped(cells["method"], lambda word: bool(STAINING.match(word)), bool)
-    against = {UNKNOWN_GENE: gene < 0, "from immunohistochemistry": stained} | objections(cells)
+    against = {UNKNOWN_GENE: gene < 0, "from immunohistochemistry": stained} | drop_reasons(cells)
     known = count_dropped([reading], against, len(gene))
 
     column = _value_column(cells)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import CHROMOSOME_SLOTS, LENGTHS, STRIDE, X, locus, repeated_places, sample_locus
+from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading
 
 LOWEST_LOG2, HIGHEST_LOG2, MOST_COPIES = -10, 10, 10_000
@@ -57,7 +58,7 @@ def _sort_without_repeats(reading: Reading) -> None:
         ties = ties.sort_values(["sample", "chromosome", "start", "end", "log2", "copies"])
         order[places], repeated[places] = ties.index, ties.duplicated()
     reading.table = reading.table.iloc[order].reset_index(drop=True)
-    reading.drop(repeated, "repeats another row")
+    reading.drop(repeated, REPEATED)
 
 
 def with_normal_gaps(segments: pd.DataFrame) -> pd.DataFrame:

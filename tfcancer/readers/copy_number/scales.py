@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale
-from tfcancer.readers.unknown import UnknownKindError
 
 COPY_NUMBER_NAME = re.compile(r"(?<![a-z])s?cn[av]?s?(?![a-z])|copy|copies|by_genes|gistic|gene.?calls|amplif|deletion")
 OTHER_DATA_NAME = re.compile(

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.genome.chromosomes import X
 from tfcancer.readers.copy_number.profiles import LOWEST_LOG2
 from tfcancer.readers.reading import Reading
-from tfcancer.readers.unknown import UnknownKindError
 
 # Fewer segments than this cannot contradict their column's name.
 FEWEST_TO_JUDGE = 10

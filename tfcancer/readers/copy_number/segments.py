@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import BUILD, CHROMOSOME, OWNER, SAMPLE, Layout
 from tfcancer.readers.copy_number.bins import are_bins, join_bins
@@ -27,7 +27,6 @@ from tfcancer.readers.headers import first_rows
 from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import TextTable
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, distinct, lenient_numbers, mapped, numbers, positions
 
 # DepMap and the Sanger Institute have names of their own for a sample.
@@ -101,7 +100,7 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
         name = next((name for name in meanings if name in cells), None)
         return numbers(cells[name], text.path, text.header[columns[name]]) if name else np.full(len(table), np.nan)
 
-    table = placed_rows(reading, text, cells)
+    table = coordinates_of(reading, text, cells)
     log2 = values("log2", "vague log2") if "log2" in cells or "ratio" not in cells else log2_of(values("ratio"))
     by_allele = "copies" not in cells and "major" in cells
     copies = values("major") + values("minor") if by_allele else values("copies", "vague copies")
@@ -117,7 +116,7 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
 
     if "events" in cells and _lists_events_only(reading, cells["events"], text.header[columns["events"]]):
         mark_as_events(reading)
-    reading.table = reading.table[count_dropped([reading], objections(cells), len(table))].reset_index(drop=True)
+    reading.table = reading.table[count_dropped([reading], drop_reasons(cells), len(table))].reset_index(drop=True)
     return as_profiles(reading, segmented="markers" in columns)
 
 
@@ -148,7 +147,7 @@ def fails(filters: Any) -> NDArray[np.bool_]:
     return ~mapped(filters, lambda word: passes(word) or word in NO_FAILURE, bool)
 
 
-def objections(cells: Mapping[str, Any]) -> dict[str, Any]:
+def drop_reasons(cells: Mapping[str, Any]) -> dict[str, Any]:
     """Which rows of a table of copy number failed the caller's filters, and which it calls inherited.
 
     Args:
@@ -162,7 +161,7 @@ def objections(cells: Mapping[str, Any]) -> dict[str, Any]:
     return {FAILED: failed, "marked germline": np.any(inherited, axis=0)}
 
 
-def placed_rows(reading: Reading, text: TextTable, cells: dict[str, Any]) -> pd.DataFrame:
+def coordinates_of(reading: Reading, text: TextTable, cells: dict[str, Any]) -> pd.DataFrame:
     """The sample, chromosome, start, end and build of each row, from the cells that `placed_columns` gave."""
     table = {name: cells[name] for name in ("sample", "chromosome")}
     table |= {edge: _edges(cells[edge], text.path, f"a segment's {edge}") for edge in ("start", "end") if edge in cells}
@@ -181,7 +180,7 @@ def as_profiles(reading: Reading, segmented: bool = False) -> Reading:
     """Check the reading's rows, and make one profile of each sample's.
 
     Args:
-        reading: its table is from `placed_rows`, with `log2` and `copies` added.
+        reading: its table is from `coordinates_of`, with `log2` and `copies` added.
         segmented: whether the rows are known to be segments. Otherwise they are smoothed if they look like bins.
     """
     table = reading.table

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tfcancer.errors import UserError
+from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.readers.copy_number.gene_calls import gene_calls_from
 from tfcancer.readers.copy_number.segment_scales import log2_of
-from tfcancer.readers.copy_number.segments import as_profiles, fails, mark_as_events, placed_rows
+from tfcancer.readers.copy_number.segments import as_profiles, coordinates_of, fails, mark_as_events
 from tfcancer.readers.mutations.evidence import FAILED
 from tfcancer.readers.parts import Fields, KeyValues
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import cells
-from tfcancer.readers.unknown import UnknownKindError
 from tfcancer.readers.values import categorical, distinct, mapped, numbers
 from tfcancer.readers.vcf.fields import SampleFields
 from tfcancer.readers.vcf.header import FIXED, columns_for, open_vcf
@@ -79,8 +78,8 @@ def read_copy_number_vcf(path: Path, top: list[str], chosen: Sequence[str] = ())
     failed = fails(fields["filter"])
     if "gene" in found and "ratio" in found:
         # The caller's limits differ by gene, so its verdict counts where a fold change would pass ours.
-        objections = {FAILED: failed, "no change": mapped(fields["alt"], ".".__eq__, bool)}
-        return _genes(reading, {meaning: found[meaning] for meaning in ("gene", "ratio")}, objections)
+        drop_reasons = {FAILED: failed, "no change": mapped(fields["alt"], ".".__eq__, bool)}
+        return _genes(reading, {meaning: found[meaning] for meaning in ("gene", "ratio")}, drop_reasons)
     given = {name: numbers(column, path, key) for name, (key, column) in found.items() if name != "gene"}
     if not given.keys() & {"copies", "log2"}:
         # Of the ratios, only DRAGEN's is known to be one for segments too.
@@ -90,15 +89,15 @@ def read_copy_number_vcf(path: Path, top: list[str], chosen: Sequence[str] = ())
     values = {name: given.get(name, np.nan) for name in ("log2", "copies")}
     fields |= {"start": fields["position"], "end": pa.chunked_array([info["END"]])}
     fields["sample"] = categorical(reading.samples, fields["sample"].codes)
-    reading.table = placed_rows(reading, text, fields).assign(**values)
+    reading.table = coordinates_of(reading, text, fields).assign(**values)
     reading.drop(failed, FAILED)
     if not WHOLE_PROFILE_ALLELES.intersection(distinct(fields["alt"])[0]):
         mark_as_events(reading)
     return as_profiles(reading, segmented=True)
 
 
-def _genes(whole: Reading, found: dict[str, tuple[str, Any]], objections: dict[str, Any]) -> Reading:
-    passing = count_dropped([whole], objections, len(found["gene"][1]))
+def _genes(whole: Reading, found: dict[str, tuple[str, Any]], drop_reasons: dict[str, Any]) -> Reading:
+    passing = count_dropped([whole], drop_reasons, len(found["gene"][1]))
     columns = {meaning: column.filter(passing) for meaning, (_, column) in found.items()}
     reading = gene_calls_from(whole.path, columns, {meaning: key for meaning, (key, _) in found.items()})
     reading.format, reading.samples, reading.named_after_file = whole.format, whole.samples, whole.named_after_file

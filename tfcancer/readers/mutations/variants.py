@@ -46,7 +46,16 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def spelled_as_maf(position: NDArray[np.int64], ref: Texts, alt: Texts) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The columns position, ref and alt with `trimmed` alleles; and the reason to drop rows that have none."""
+    """Spell variants as a MAF does.
+
+    Args:
+        position: each row's, as the file gives it.
+        ref: the distinct reference alleles, and each row's place among them.
+        alt: the same for the tumour's alleles.
+
+    Returns:
+        The columns position, ref and alt with `trimmed` alleles; and the reason to drop the rows that have none.
+    """
     pair_codes, pairs = pd.factorize(ref[1].astype(np.int64) * len(alt[0]) + alt[1])
     changes = [trimmed(ref[0][pair // len(alt[0])], alt[0][pair % len(alt[0])]) for pair in pairs.tolist()]
     plain = [change or (0, "N", "N") for change in changes]

@@ -28,7 +28,13 @@ POOLED_FRACTIONS = ("AF", "FREQ", "PM")
 
 
 def samples_in(cells: Mapping[str, pa.Array], roles: Roles, alleles: Alleles) -> dict[int, Sample]:
-    """The columns that have a role, from `cells` that hold `format`, and each under its place."""
+    """The tumours' and normals' columns, by their place in the header.
+
+    Args:
+        cells: `format`, and each sample's column under its place as text.
+        roles: which columns are tumours and normals.
+        alleles: those of the same lines.
+    """
     return {place: Sample(cells[str(place)], cells["format"], alleles) for place in roles.columns}
 
 
@@ -78,7 +84,7 @@ def _is_called(tumour: Sample, evidence: Evidence, joint: bool) -> NDArray[np.bo
     return np.asarray(tumour.called | faint | (tumour.genotype == 0))
 
 
-def leaning(tumour: Sample, normal: Sample) -> Any:
+def tumour_votes(tumour: Sample, normal: Sample) -> Any:
     """For each allele, 1 if it looks like the tumour's own, -1 if it looks like the normal's own, and else 0."""
     excess = tumour.support[1] - normal.support[1]
     by_genotype = tumour.called.astype(int) - normal.called

@@ -17,7 +17,7 @@ from tfcancer.readers.mutations.variants import trimmed
 from tfcancer.readers.parts import KeyValues, Parts
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import mapped
-from tfcancer.readers.vcf.calls import evidence_by_tumour, leaning
+from tfcancer.readers.vcf.calls import evidence_by_tumour, tumour_votes
 from tfcancer.readers.vcf.fields import Alleles, Sample
 from tfcancer.readers.vcf.header import FIXED
 from tfcancer.readers.vcf.samples import FORMAT, GENOTYPE, Roles
@@ -93,8 +93,8 @@ def _tumour_first(
     text: TextTable, columns: list[pa.Array], formats: pa.Array, alleles: Alleles, sample: NDArray[Any]
 ) -> list[pa.Array]:
     """The columns have no names, so each sample's passing calls must show which is its tumour."""
-    leans = leaning(*(Sample(column, formats, alleles) for column in columns[:2]))
-    first, second = (np.bincount(sample + 1, leans == side) for side in (1, -1))
+    votes = tumour_votes(*(Sample(column, formats, alleles) for column in columns[:2]))
+    first, second = (np.bincount(sample + 1, votes == side) for side in (1, -1))
     unclear = np.minimum(first, second) * LEAST_EXCESS > np.maximum(first, second)
     if len(columns) > 2 or unclear[1:].any():
         raise UserError(

@@ -24,7 +24,7 @@ from tfcancer.readers.reading import NOT_DATA, Reading, count_dropped, placed_ro
 from tfcancer.readers.tables import TextTable, read_together
 from tfcancer.readers.values import distinct, mapped, positions
 from tfcancer.readers.vcf.annotations import annotate, transcript_fields
-from tfcancer.readers.vcf.calls import evidence_by_tumour, leaning, samples_in
+from tfcancer.readers.vcf.calls import evidence_by_tumour, samples_in, tumour_votes
 from tfcancer.readers.vcf.fields import Alleles
 from tfcancer.readers.vcf.header import columns_for, open_vcf
 from tfcancer.readers.vcf.samples import Roles, unclear_tumour
@@ -34,8 +34,8 @@ STRUCTURAL = r"^<|[\[\]]|^\.$"
 BLOCK_BYTES = 1 << 23
 
 
-class Scheme(NamedTuple):
-    """All that a VCF's header says about how to read its lines. Files of one scheme are read together."""
+class HeaderInfo(NamedTuple):
+    """All that a VCF's header says about how to read its lines. Files that agree in it are read together."""
 
     width: int
     roles: Roles
@@ -57,11 +57,11 @@ def read_vcfs(files: Sequence[tuple[Path, list[str]]], chosen: Sequence[str] = (
     """As `read_vcf` for each path and `head`. Files with headers alike are parsed as one."""
     opened = [_opened(path, top, chosen) for path, top in files]
     alike = defaultdict(list)
-    for text, reading, scheme in opened:
-        alike[scheme].append((text, reading))
+    for text, reading, header in opened:
+        alike[header].append((text, reading))
     try:
-        for scheme, group in alike.items():
-            _fill([reading for _, reading in group], [text for text, _ in group], scheme)
+        for header, group in alike.items():
+            _fill([reading for _, reading in group], [text for text, _ in group], header)
     except UserError:
         if len(files) == 1:
             raise
@@ -70,14 +70,14 @@ def read_vcfs(files: Sequence[tuple[Path, list[str]]], chosen: Sequence[str] = (
     return [reading for _, reading, _ in opened]
 
 
-def _opened(path: Path, top: list[str], chosen: Sequence[str]) -> tuple[TextTable, Reading, Scheme]:
+def _opened(path: Path, top: list[str], chosen: Sequence[str]) -> tuple[TextTable, Reading, HeaderInfo]:
     text, meta, reading, roles = open_vcf(path, top, chosen)
-    return text, reading, Scheme(len(text.header), roles, transcript_fields(meta))
+    return text, reading, HeaderInfo(len(text.header), roles, transcript_fields(meta))
 
 
-def _fill(readings: list[Reading], texts: list[TextTable], scheme: Scheme) -> None:
+def _fill(readings: list[Reading], texts: list[TextTable], header: HeaderInfo) -> None:
     """Give each Reading its file's calls. `owner` is the file of each line."""
-    columns = columns_for(scheme.roles)
+    columns = columns_for(header.roles)
     fields, owner = read_together(texts, columns)
     chromosome, unplaced = placed_rows(texts[0], fields, columns)
     _check_lines(readings, owner, fields, chromosome, unplaced)
@@ -85,21 +85,21 @@ def _fill(readings: list[Reading], texts: list[TextTable], scheme: Scheme) -> No
     position = np.zeros(len(owner), np.int64)
     position[chromosome > 0] = positions(fields["position"].filter(chromosome > 0), texts[0].path, "a position")
 
-    calls, against = _calls(fields, np.flatnonzero(passing), scheme)
+    calls, reasons = _calls(fields, np.flatnonzero(passing), header)
     line = calls["line"]
     # Where the names only suggested the tumour, most of a file's calls must not say the opposite.
-    for place in np.flatnonzero(np.bincount(owner[line], calls["leaning"]) < 0):
-        raise unclear_tumour(texts[place].path, [texts[place].header[one] for one in scheme.roles.columns])
+    for place in np.flatnonzero(np.bincount(owner[line], calls["tumour_votes"]) < 0):
+        raise unclear_tumour(texts[place].path, [texts[place].header[one] for one in header.roles.columns])
     refs, ref_codes = distinct(fields["ref"])
     variants, unusable = spelled_as_maf(position[line], (refs, ref_codes[line]), distinct(calls["alt"]))
-    kept = np.flatnonzero(count_dropped(readings, unusable | against, len(line), owner[line]))
+    kept = np.flatnonzero(count_dropped(readings, unusable | reasons, len(line), owner[line]))
 
     table = {"chromosome": chromosome[line], "severity": calls["severity"], "grch38": np.zeros(len(line), bool)}
     table |= variants | {"protein": short_changes(calls["protein"])}
-    _share_out(readings, table, calls["tumour"], owner[line], kept[np.argsort(line[kept], kind="stable")])
+    _split_by_file(readings, table, calls["tumour"], owner[line], kept[np.argsort(line[kept], kind="stable")])
 
 
-def _share_out(
+def _split_by_file(
     readings: list[Reading], table: dict[str, Any], tumour: NDArray[Any], owner: NDArray[Any], kept: NDArray[np.int64]
 ) -> None:
     """Give each Reading its own rows, without repeats.
@@ -108,7 +108,7 @@ def _share_out(
         readings: one for each file.
         table: the columns of all files' calls.
         tumour, owner: each call's tumour within its file, and its file.
-        kept: the calls that nothing speaks against, in the order of their files.
+        kept: the calls that are not dropped, in the order of their files.
     """
     # Files may share a sample's name, so here each file's tumours have numbers of their own.
     in_each = len(readings[0].samples)
@@ -152,7 +152,7 @@ def _check_lines(
 
 
 def _calls(
-    fields: Mapping[str, Any], lines: NDArray[np.int64], scheme: Scheme
+    fields: Mapping[str, Any], lines: NDArray[np.int64], header: HeaderInfo
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The calls on these lines, with a row for each tumour and allele; and the reasons to drop them."""
     table = pa.table({name: fields[name] for name in fields.keys() - {"chromosome", "position", "filter"}})
@@ -160,7 +160,7 @@ def _calls(
     for some in np.array_split(lines, table.nbytes // BLOCK_BYTES + 1):
         first, last = some[[0, -1]] if len(some) else (0, 0)
         block = table[first : last + 1].take(some - first)
-        found += _calls_in_block({name: block[name].combine_chunks() for name in block.column_names}, some, scheme)
+        found += _calls_in_block({name: block[name].combine_chunks() for name in block.column_names}, some, header)
 
     def joined(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
         columns = {name: [part[name] for part in parts] for name in parts[0]}
@@ -169,18 +169,18 @@ def _calls(
             for name, pieces in columns.items()
         }
 
-    return joined([calls for calls, _ in found]), joined([against for _, against in found])
+    return joined([calls for calls, _ in found]), joined([reasons for _, reasons in found])
 
 
 def _calls_in_block(
-    texts: dict[str, pa.Array], lines: NDArray[np.int64], scheme: Scheme
+    texts: dict[str, pa.Array], lines: NDArray[np.int64], header: HeaderInfo
 ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """For each tumour, its calls and the reasons to drop them."""
-    alts, roles = Parts(texts["alt"], ","), scheme.roles
+    alts, roles = Parts(texts["alt"], ","), header.roles
     if len(alts.all) > len(lines):
         texts = {name: column.take(alts.rows) for name, column in texts.items()}
     alleles = Alleles(texts["ref"], alts.all, KeyValues(texts["info"]), alts.places + 1, alts.counts[alts.rows])
-    samples, annotation = samples_in(texts, roles, alleles), annotate(alleles, dict(scheme.transcript_fields))
+    samples, annotation = samples_in(texts, roles, alleles), annotate(alleles, dict(header.transcript_fields))
     evidence = list(evidence_by_tumour(alleles, samples, roles))
     called = np.array([np.broadcast_to(~one.uncalled, len(alts.all)) for one in evidence])
     # A line that no tumour has still needs a row, to be counted as dropped.
@@ -189,19 +189,19 @@ def _calls_in_block(
     found = []
     for tumour, own in enumerate(evidence):
         rows = np.flatnonzero(called[tumour])
-        leans = np.zeros(len(alts.all))
+        votes = np.zeros(len(alts.all))
         for normal in roles.normals[tumour] if roles.guessed else ():
-            leans += leaning(samples[roles.tumours[tumour]], samples[normal]) * ~own.inherited
+            votes += tumour_votes(samples[roles.tumours[tumour]], samples[normal]) * ~own.inherited
         calls = {
             "line": lines[alts.rows[rows]],
             "tumour": np.full(len(rows), tumour),
             "alt": alts.all.take(rows),
             "severity": annotation.severity[rows],
             "protein": annotation.protein.take(rows),
-            "leaning": leans[rows],
+            "tumour_votes": votes[rows],
         }
-        against = drop_reasons(own | Evidence(population=annotation.population))
+        reasons = drop_reasons(own | Evidence(population=annotation.population))
         found.append(
-            (calls, {reason: np.broadcast_to(holds, len(alts.all))[rows] for reason, holds in against.items()})
+            (calls, {reason: np.broadcast_to(holds, len(alts.all))[rows] for reason, holds in reasons.items()})
         )
     return found

@@ -39,7 +39,13 @@ def narrowed_answer(raw: Batch, whole: Description, kept: int) -> Batch:
 
 
 def narrowed(family: Family[Any], whole: Description, kept: int) -> tuple[Family[Any], Description]:
-    """The family and the description to export. The tables keep the whole description, for further fine-tuning."""
+    """The family and the description to export. The tables keep the whole description, for further fine-tuning.
+
+    Args:
+        family: the trained network.
+        whole: describes it with all of its classes.
+        kept: how many of the first classes the export names.
+    """
     view: Any = copy(family)
     view.classes = family.classes[:kept]
     view.tables = family.tables | {WHOLE_DESCRIPTION: np.array(whole.model_dump_json())}

@@ -88,10 +88,12 @@ def first_letters(words: tf.Tensor, count: int = 1) -> tf.Tensor:
 
 
 def change_key(loci: Any, change: Any) -> Any:
+    """An allele's key, from its locus and its change of bases."""
     return loci * ALLELE_SLOTS + change
 
 
 def residue_key(codon_loci: Any, letter: Any) -> Any:
+    """An allele's key, from the locus of its codon and the number of its new amino acid."""
     return codon_loci * ALLELE_SLOTS + LETTERS + letter
 
 
