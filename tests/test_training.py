@@ -230,7 +230,8 @@ def studies():
     broad = np.repeat([f"type{number:02}" for number in range(40)], [100] * 30 + [20] * 10)
     types = [*broad, *np.repeat(broad[:600:100], 20)]
     samples = pd.DataFrame({"type": types, "patient": np.arange(len(types)) // 2, "fold": np.arange(len(types)) % 9})
-    return samples.assign(study=["broad"] * len(broad) + [f"small{row // 20}" for row in range(120)]).astype(str)
+    samples = samples.assign(study=["broad"] * len(broad) + [f"small{row // 20}" for row in range(120)]).astype(str)
+    return samples.assign(sequenced=True)
 
 
 def test_cross_fitting_holds_out_whole_patients_small_studies_and_hidden_types(studies):
