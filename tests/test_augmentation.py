@@ -6,6 +6,7 @@ import tfcancer
 from tfcancer.backend import tf
 from tfcancer.genome.density import TYPES
 from tfcancer.models.fusion.inputs.mutations.augmentation import CallAugmentation
+from tfcancer.models.fusion.inputs.mutations.exomes import SimulatedExomes
 from tfcancer.models.fusion.inputs.mutations.features import MutationFeatures
 from tfcancer.models.fusion.inputs.mutations.variants import EXOME, NAMED_PANEL, NO_BASES, SILENT
 from tfcancer.models.fusion.inputs.mutations.vocabulary import key_places
@@ -59,15 +60,22 @@ def test_a_real_panel_keeps_its_calls_outside_the_key_genes_and_gains_few(encode
     assert 0.7 * before < is_other[tumours["variants"].gene].sum() < before
 
 
-def test_a_panel_filled_out_to_an_exome_has_about_the_exomes_burden(encoded):
-    tumours, augmentation = unpacked(encoded, exome_share=0.999)
-    tables, real = encoded[1].tables, tumours["variants"].counts(120).numpy()
-    as_panels(tumours, encoded[1], float(tables["gene_rates"][tables["key_genes"]].sum()))
-    augmentation.vary_caller(tumours, random())
-    simulated = tumours["variants"].counts(120).numpy()
-    assert (tumours["assay"] == EXOME).numpy().mean() > 0.95
-    assert 0.3 < np.median(simulated / real) < 1.3
-    assert np.corrcoef(np.log(simulated + 1), np.log(real))[0, 1] > 0.5
+def test_a_panel_keeps_its_own_calls_and_borrows_the_passengers_of_a_like_exome(encoded):
+    tumours, _ = unpacked(encoded)
+    family, variants, is_panel = encoded[1], tumours["variants"], np.arange(120) % 2 == 0
+    tables, real = family.tables, variants.counts(120).numpy()
+    on_panel = key_places(tables)[variants.gene] < len(tables["key_genes"])
+    own = variants.where(on_panel | ~is_panel[variants.owner])
+    tumours |= {"variants": own, "assay": tf.where(is_panel, NAMED_PANEL, tumours["assay"])}
+    tumours["exome_share"] = tf.where(is_panel, tables["gene_rates"][tables["key_genes"]].sum(), 1.0)
+    filled = SimulatedExomes(tables, family.settings.changed({"exome_share": 0.99})).fill_out(tumours, random()).numpy()
+
+    after = tumours["variants"]
+    assert filled.sum() > 15
+    assert not filled[~is_panel].any()
+    assert (tumours["assay"].numpy()[filled] == EXOME).all()
+    np.testing.assert_array_equal(after.counts(120, after.site > 0), own.counts(120, own.site > 0))
+    assert np.corrcoef(np.log(after.counts(120).numpy()[filled]), np.log(real[filled]))[0, 1] > 0.6
 
 
 def test_a_report_lists_no_bases_and_no_silent_calls_and_shows_no_burden(encoded):

@@ -10,7 +10,7 @@ import pytest
 import tfcancer
 from tfcancer import Cohort, predict, read_cohort
 from tfcancer.backend import tf
-from tfcancer.genome.chromosomes import STRIDE, locus
+from tfcancer.genome.chromosomes import LENGTHS, STRIDE, locus
 from tfcancer.genome.density import SMALL_BIN, SMALL_BINS, TEMPLATES
 from tfcancer.genome.genes import exons
 from tfcancer.models import fusion
@@ -133,6 +133,7 @@ def simulated_genome(template, calls=6000):
     table, random = pd.read_parquet(TEMPLATES), np.random.default_rng(0)
     bins = table.sample(calls, replace=True, weights=template, random_state=0)
     position = bins.megabase.to_numpy() * SMALL_BIN * SMALL_BINS + random.integers(1, 400_000, calls)
+    position = np.minimum(position, LENGTHS["GRCh37"][bins.chromosome])
     changes = random.choice(["CA", "CG", "CT", "TA", "TC", "TG"], calls, p=[0.18, 0.09, 0.32, 0.12, 0.21, 0.08])
     return with_calls(locus(bins.chromosome, position), [one[0] for one in changes], [one[1] for one in changes])
 

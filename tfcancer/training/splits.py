@@ -18,6 +18,8 @@ from tfcancer.training.classes import FEWEST_PATIENTS, read_labels
 HIDDEN_CLASS_SHARE, LARGEST_HIDDEN_CLASS = 0.05, 0.01
 # A class that a fold leaves with fewer training tumours than this counts as unknown in it.
 FEWEST_TO_KNOW = 10
+# A held-out study is scored for the types that the fold saw this many times on the same assay.
+FEWEST_ALIKE = 20
 MOST_CLASSES_NAMED = 8
 
 
@@ -158,11 +160,18 @@ def calibration_folds(
         validation = used & ((fold_of == number) | np.isin(labels, rare[number::count][:hidden_in_each]))
         validation &= ~_of_patients(samples, seen)
         training = used & ~samples.patient.isin(samples.patient[validation]).to_numpy()
-        # A type that was seen only without mutations has not been learned for tumours with them, and the reverse.
-        alike = pd.Series(training).groupby([labels, samples.sequenced.to_numpy()]).transform("sum").to_numpy()
-        is_class = (labels >= 0) & (labels < classes)
-        unlearned = is_class & (alike < np.minimum(FEWEST_TO_KNOW, sizes[labels * is_class] / 4))
-        unknown = (labels == classes) | (unlearned & (not parts.inherits))
+        learned = np.bincount(labels[training], minlength=classes)[:classes] >= np.minimum(FEWEST_TO_KNOW, sizes / 4)
+        unknown = np.isin(labels, [*np.flatnonzero(~learned & (not parts.inherits)), classes])
+        # A study may be its type's only source on its assay. Without it the fold lacks what the final model has, so
+        # its tumours say nothing of how that model fares in a new laboratory.
+        alike = (
+            pd.Series(training)
+            .groupby([labels, samples.assay.to_numpy(), samples.sequenced.to_numpy()])
+            .transform("sum")
+        )
+        validation &= (
+            ~small | unknown | (alike.to_numpy() >= np.minimum(FEWEST_ALIKE, sizes[labels.clip(0, classes - 1)] / 4))
+        )
         folds.append(Fold(training, validation, small & validation, unknown))
     return folds
 

@@ -52,7 +52,7 @@ FALSE_MIX_SPREAD, FALSE_INDEL_SPREAD, NOISE_MIX_SPREAD = 0.2, 1.5, 1.2
 LESS_SENSITIVE, NO_INDELS, NO_SILENT, NO_CONSEQUENCES, NO_ASSAY = 0.5, 0.25, 0.45, 0.2, 0.3
 # Callers miss less on a panel and in a key gene, so the chance of a call is raised to these powers there.
 PANEL_MISS_POWER, KEY_GENE_MISS_POWER = 0.2, 0.3
-# Reports are of panels. So `report_share` is multiplied by these, for a panel and for any other assay.
+# Reports are of panels. So `report_share` is multiplied by these, for a panel and, in training, any other.
 PANELS_LISTED, OTHERS_LISTED = 1.2, 0.2
 # A list of drivers keeps a driver gene's missense change outside a hotspot this often.
 UNCERTAIN_VARIANT_LISTED = 0.3
@@ -128,7 +128,8 @@ class CallAugmentation:
         """Show some tumours as a laboratory lists them: protein changes, or genes, and often of drivers alone."""
         count, variants = tf.size(tumours["assay"]), tumours["variants"]
         on_panel = tumours["assay"] == NAMED_PANEL
-        listed = random.chance(self._settings.report_share * tf.where(on_panel, PANELS_LISTED, OTHERS_LISTED), count)
+        others = OTHERS_LISTED if random.purpose == "training" else 0.0
+        listed = random.chance(self._settings.report_share * tf.where(on_panel, PANELS_LISTED, others), count)
         rows = tf.where(tf.gather(listed, variants.owner))
         in_lists = variants.take(rows[:, 0])
         drivers_only, genes_only = (
