@@ -214,7 +214,7 @@ def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_ri
     logits = random.normal(0, 4, (6000, 5))
     labels = (logits + random.gumbel(size=logits.shape)).argmax(1)
     rows = np.arange(6000)
-    scored = {"logits": 2 * logits, "label": labels, "row": rows, "kind": rows // 5995}
+    scored = {"logits": 2 * logits, "label": labels, "row": rows, "kind": rows // 5995, "study": rows * 0}
     scored |= dict.fromkeys(("unknown", "new_study", "shifted"), np.zeros(6000, bool))
     classes = [ClassSummary(name=name, tumours=100, weight=1) for name in "abcde"]
     common, rare = calibrate(scored, [Kind("common"), Kind("rare")], classes).kinds
@@ -222,6 +222,14 @@ def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_ri
     assert common.temperature == pytest.approx(2, rel=0.06)
     assert np.mean(logits.argmax(1)[called] == labels[called]) == pytest.approx(0.95, abs=0.01)
     assert rare.threshold == NEVER
+
+    # A smaller study whose calls are right less often raises the threshold for all.
+    odd = rows < 600
+    scored |= {"shifted": rows < 3000, "label": np.where(odd & (rows % 12 == 0), (labels + 1) % 5, labels)}
+    pooled, apart = (
+        calibrate(scored | {"study": study}, [Kind("common")], classes).kinds[0] for study in (rows * 0, odd)
+    )
+    assert apart.threshold > pooled.threshold + 0.05
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Aim:
 
 # On tumours of studies that the model was trained on, on those of studies that it never saw, and on shifted copies.
 OWN_STUDIES, NEW_STUDIES, SHIFTED = Aim(0.95, 0.9), Aim(0.93, 0.85), Aim(0.93, 0.0)
+# On the shifted copies of each study that has this many tumours of the kind.
+EACH_STUDY, FEWEST_FROM_A_STUDY = Aim(0.92, 0.0), 300
 # A kind with fewer validation tumours than this borrows the temperature of all kinds, and is never called confident.
 FEWEST_TUMOURS = 20
 # A few new studies say more of their own types than of new laboratories, so they count only with this many tumours.
@@ -41,7 +44,7 @@ UNKNOWN_SHARE = 0.08
 # The check of stated types may doubt this share of true labels. Its limit stays within this range.
 FALSE_MISMATCHES, MISMATCH_RANGE = 0.022, (0.002, 0.02)
 # The check for mix-ups may cost this share of sound confident calls. Its limit stays within this range.
-FALSE_MIX_UPS, AGREEMENT_RANGE = 0.018, (0.1, 1.0)
+FALSE_MIX_UPS, AGREEMENT_RANGE = 0.027, (0.1, 1.0)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def calibrate(scored: Batch, kinds: Sequence[Kind], classes: Sequence[ClassSumma
 
     Args:
         scored: what the family read off its network for validation tumours, any of them in several copies. Beside that,
-            `row`, `label`, and the masks `unknown`, `new_study` and `shifted`.
+            `row`, `label`, a number for the `study`, and the masks `unknown`, `new_study` and `shifted`.
         kinds: the family's kinds of input.
         classes: the model's classes.
     """
@@ -79,7 +82,7 @@ def calibrate(scored: Batch, kinds: Sequence[Kind], classes: Sequence[ClassSumma
             no_record = {name: [0] * len(borrowed.calls) for name in ("calls", "right")}
             calibrations.append(borrowed.model_copy(update=own_words | no_record))
             continue
-        rows = known & (scored["kind"] == number) & (scored.get("doubt", 0) == 0)
+        rows = known & (scored["kind"] == number)
         own = {name: values[rows] for name, values in (scored | {"familiarity": familiarity}).items()}
         calibration, confident = _calibrate_kind(own, kind, groups, pooled)
         calibrations.append(calibration)
@@ -104,12 +107,14 @@ def _calibrate_kind(
     probabilities = softmax(own["logits"] / temperature, axis=1) if tumours else own["logits"]
     by_group, top = probabilities @ groups, probabilities.max(1)
     right, group_right = probabilities.argmax(1) == labels, by_group.argmax(1) == groups.argmax(1)[labels]
-    confidence, group_confidence = top * own["familiarity"], by_group.max(1) * own["familiarity"]
+    # A tumour that the export doubts is never confident, but it still gets a shortlist.
+    trust = own["familiarity"] * (own.get("doubt", 0) == 0)
+    confidence, group_confidence = top * trust, by_group.max(1) * trust
     # The top type is always listed, so its probability sets no limit.
     needed = np.where(right, 1, probabilities[np.arange(len(labels)), labels])
 
     types, group_limits, shortlists = [], [], []
-    for part, aim in _parts(own):
+    for part, aim in chain(_parts(own), _each_study(own)):
         repeats = part.sum() / len(np.unique(own["row"][part]))
         types.append(_threshold(confidence[part], right[part], aim.right, repeats))
         group_limits.append(_threshold(group_confidence[part], group_right[part], aim.right, repeats))
@@ -118,7 +123,7 @@ def _calibrate_kind(
     shortlist = float(np.clip(min(shortlists, default=0), *SHORTLIST_RANGE))
 
     # The track record counts each tumour once, as it was, and only where no warning would have gone with its call.
-    counted = ~own["shifted"] & (own["familiarity"] >= LEAST_FAMILIARITY)
+    counted = ~own["shifted"] & (trust >= LEAST_FAMILIARITY)
     counted[counted] = ~pd.Index(own["row"][counted]).duplicated()
     of_truth = probabilities[np.arange(len(labels)), labels][~own["shifted"] & ~own["new_study"]]
     mismatch = np.quantile(of_truth, FALSE_MISMATCHES) if len(of_truth) * FALSE_MISMATCHES >= 1 else 0
@@ -149,6 +154,15 @@ def _parts(own: Batch) -> Iterator[tuple[NDArray[np.bool_], Aim]]:
     ):
         if len(np.unique(own["row"][part])) >= fewest:
             yield part, aim
+
+
+def _each_study(own: Batch) -> Iterator[tuple[NDArray[np.bool_], Aim]]:
+    """Each large study's shifted copies. Its mix of types is its own, and the largest must not speak for all."""
+    shifted = own["shifted"] & ~own["new_study"]
+    for study in np.unique(own["study"][shifted]):
+        part = shifted & (own["study"] == study)
+        if len(np.unique(own["row"][part])) >= FEWEST_FROM_A_STUDY:
+            yield part, EACH_STUDY
 
 
 def _guard(scored: Batch, classes: int) -> Guard:

@@ -199,6 +199,8 @@ class _Run:
 
     def _calibrated(self, augmented: Batch) -> Calibrations:
         kinds, parent = self.plan.family.kinds, self.plan.parent
+        if augmented:
+            augmented = augmented | {"study": pd.factorize(self.shards.samples.study)[0][augmented["row"]]}
         if not (parent and self.split.inherits):
             return calibrate(augmented, kinds, self._classes)
         own = calibrate(augmented, kinds, self._classes).kinds if augmented else []
