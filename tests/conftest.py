@@ -1,6 +1,8 @@
+import io
 import os
 import subprocess
 import sys
+import tarfile
 from functools import cache
 from pathlib import Path
 from textwrap import dedent
@@ -19,6 +21,8 @@ settings.register_profile(
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored" / "format1"
+RELEASE, SHIPPED = "1d54e09", "saved_models/pancancer/1"
 # Narrow networks. The first four learn the simulated cohort in seconds; the others only need to train and export.
 TINY = {
     "fusion": {"width": 32, "epochs": 10, "batch_size": 32, "boosting_rounds": 5},
@@ -81,6 +85,31 @@ def trained(study, domains, tmp_path_factory):
 @pytest.fixture(scope="session")
 def shipped():
     return tfcancer.load_model()
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory):
+    """A function from the name of an export in format 1 to the model."""
+
+    @cache
+    def model(name):
+        if (STORED / name).is_dir():
+            return tfcancer.load_model(STORED / name)
+        folder, packed = tmp_path_factory.mktemp(name), STORED / f"{name}.tar.xz"
+        with tarfile.open(fileobj=io.BytesIO(packed.read_bytes() if packed.exists() else from_history())) as archive:
+            archive.extractall(folder, filter="data")
+        return tfcancer.load_model(folder)
+
+    return model
+
+
+def from_history():
+    try:
+        return subprocess.run(
+            ["git", "archive", f"{RELEASE}:{SHIPPED}"], cwd=ROOT, capture_output=True, check=True
+        ).stdout
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip(f"the first shipped model is in git's history, at {RELEASE}, which this checkout lacks")
 
 
 @pytest.fixture

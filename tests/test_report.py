@@ -328,10 +328,9 @@ def test_an_arm_without_data_is_no_event_and_a_sliver_says_nothing_by_itself(coh
     ("family", "sources"),
     [("fusion", ["mutations", "copy number"]), ("charcnn", ["mutations"]), ("deepcna-2d", ["copy number"])],
 )
-def test_the_first_releases_models_get_a_report(family, sources):
+def test_the_first_releases_models_get_a_report(stored, family, sources):
     example = tfcancer.read_cohort(ROOT / "examples/tumour")
-    stored = ROOT / "tests/stored/format1" / family
-    (findings,) = tfcancer.explain(example, stored if stored.exists() else ROOT / "saved_models/pancancer/1")
+    (findings,) = tfcancer.explain(example, stored(family))
     assert (list(findings.inputs_alone), findings.similar) == (sources, [])
     read = {one.name: one.read_by_model for one in findings.alterations}
     assert (read["IDH1"], read["loss of 19q"]) == ("mutations" in sources, "copy number" in sources)

@@ -1,14 +1,9 @@
 """`stored/format1` was written by release 0.1.0 from simulated tumours. Never write it again: it must keep opening."""
 
-import io
-import subprocess
-import tarfile
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
+from conftest import STORED
 
 import tfcancer
 from tfcancer.models.fusion import inputs
@@ -18,39 +13,12 @@ from tfcancer.serving.export import calibrated
 from tfcancer.shards.pipeline import Source
 from tfcancer.training.fine_tuning.parent import Parent
 
-STORED = ROOT / "tests" / "stored" / "format1"
-RELEASE, SHIPPED = "1d54e09", "saved_models/pancancer/1"
 # Each export, and the shards that it reads. `fusion` is the model that the release shipped.
 SHARDS = {
     **dict.fromkeys(("fusion", "fusion-tiny"), "fusion"),
     **dict.fromkeys(("deepcna-1d", "deepcna-2d"), "deepcna-2d"),
     **dict.fromkeys(("charcnn", "alexnet", "resnet18", "resnet34"), "charcnn"),
 }
-
-
-@pytest.fixture(scope="module")
-def stored(tmp_path_factory):
-    """A function from an export's name to the model."""
-
-    @cache
-    def model(name):
-        if (STORED / name).is_dir():
-            return tfcancer.load_model(STORED / name)
-        folder, packed = tmp_path_factory.mktemp(name), STORED / f"{name}.tar.xz"
-        with tarfile.open(fileobj=io.BytesIO(packed.read_bytes() if packed.exists() else from_history())) as archive:
-            archive.extractall(folder, filter="data")
-        return tfcancer.load_model(folder)
-
-    return model
-
-
-def from_history():
-    try:
-        return subprocess.run(
-            ["git", "archive", f"{RELEASE}:{SHIPPED}"], cwd=ROOT, capture_output=True, check=True
-        ).stdout
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip(f"the first shipped model is in git's history, at {RELEASE}, which this checkout lacks")
 
 
 def recorded(name):

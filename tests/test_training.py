@@ -239,7 +239,7 @@ def studies():
     types = [*broad, *np.repeat(broad[:600:100], 20)]
     samples = pd.DataFrame({"type": types, "patient": np.arange(len(types)) // 2, "fold": np.arange(len(types)) % 9})
     samples = samples.assign(study=["broad"] * len(broad) + [f"small{row // 20}" for row in range(120)]).astype(str)
-    return samples.assign(sequenced=True)
+    return samples.assign(sequenced=True, assay="exome")
 
 
 def test_cross_fitting_holds_out_whole_patients_small_studies_and_hidden_types(studies):

@@ -8,7 +8,7 @@ from pathlib import Path
 from tfcancer.genome.genes import find_genes
 from tfcancer.genome.spectra import CHANNELS
 from tfcancer.readers.clinical.hgvs import parse_change
-from tfcancer.readers.columns import simplified
+from tfcancer.readers.columns import CHROMOSOME, simplified
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.tables import COMMENTS, DELIMITERS, MOST_TITLE_LINES, TextTable, cells
 from tfcancer.readers.values import chromosome_number
@@ -78,7 +78,9 @@ def with_row_names(text: TextTable) -> TextTable:
     if not corner and len(symbols) > 1 and _mostly_fit("gene", symbols, 0):
         return replace(text, header=["sample", *others])
     # A sample may be called like a gene, as T is, but not most of several in a table of numbers.
-    is_matrix = corner in CORNERS and len({row[0] for row in rows}) == len(rows) > 1 and NUMBER(rows[0][1])
+    is_matrix = corner in CORNERS and len({row[0] for row in rows}) == len(rows) > 1 and bool(NUMBER(rows[0][1]))
+    # A chromosome is a number too, but beside one the first column names samples.
+    is_matrix = is_matrix and simplified(others[0]) not in CHROMOSOME.split()
     if (not corner or is_matrix) and _mostly_fit("gene", rows, 0):
         return replace(text, header=["gene", *others])
     return text
