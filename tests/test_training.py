@@ -223,6 +223,10 @@ def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_ri
     assert np.mean(logits.argmax(1)[called] == labels[called]) == pytest.approx(0.95, abs=0.01)
     assert rare.threshold == NEVER
 
+    # However often a tumour was augmented, the track record counts it once, and not at all with a warning.
+    thrice = {name: np.concatenate([values] * 3) for name, values in (scored | {"doubt": rows % 2}).items()}
+    assert sum(calibrate(thrice, [Kind("common")], classes).kinds[0].calls) == 2998
+
     # A smaller study whose calls are right less often raises the threshold for all.
     odd = rows < 600
     scored |= {"shifted": rows < 3000, "label": np.where(odd & (rows % 12 == 0), (labels + 1) % 5, labels)}
