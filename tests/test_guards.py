@@ -58,6 +58,12 @@ def test_a_fusion_of_another_type_is_a_mix_up(shipped):
     assert "mix-up" in row.reason
 
 
+def test_a_telling_fusion_beside_a_common_mutation_is_no_mix_up(shipped):
+    row = predict(read_cohort(alterations="EML4::ALK, TP53 R175H"), shipped).iloc[0]
+    assert row.prediction == "LUAD"
+    assert "mix-up" not in row.reason
+
+
 def test_agreement_is_the_bayes_factor_of_the_pair_that_agrees_least():
     sources = np.array([[[0.9, 0.1], [0.1, 0.9], [0.99, 0.01]]] * 3)
     used = np.array([[1, 1, 0], [1, 1, 1], [1, 0, 0]])

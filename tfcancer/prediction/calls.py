@@ -103,8 +103,8 @@ def agreement(sources: NDArray[Any], used: NDArray[Any], shares: NDArray[Any]) -
     least = np.full(len(sources), np.inf)
     for first, second in combinations(range(sources.shape[1]), 2):
         factor = (sources[:, first] * sources[:, second]) @ (1 / shares)
-        # Rearrangements, the last source, are mostly absent and then say next to nothing either way.
-        telling = (sources[:, second].max(1) > TELLING) | (second < sources.shape[1] - 1)
+        # Rearrangements, the last source, are often sure of a type. That contradicts only a source that is sure too.
+        telling = (sources[:, [first, second]].max(2).min(1) > TELLING) | (second < sources.shape[1] - 1)
         least = np.where(used[:, first] * used[:, second] * telling > 0, np.minimum(least, factor), least)
     return least
 
