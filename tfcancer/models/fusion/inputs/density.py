@@ -19,7 +19,7 @@ from tfcancer.models.family import TRAINING_ONLY, TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows
 from tfcancer.models.fusion.inputs.mutations.features import substitutions_and_indels
-from tfcancer.models.fusion.inputs.mutations.variants import GENOME, base_changes
+from tfcancer.models.fusion.inputs.mutations.variants import GENOME, base_changes, interval_at
 from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.settings import FusionSettings
@@ -144,12 +144,8 @@ class Density(Measurement):
         }
 
     def _is_near_exon(self, loci: tf.Tensor) -> tf.Tensor:
-        starts = tf.cumsum(tf.cast(self.tables["exon_steps"], tf.int64))
-        exon = tf.maximum(tf.searchsorted(starts, loci + NEAR_EXON, side="right") - 1, 0)
-        offset = loci - tf.gather(starts, exon)
-        return (offset >= -NEAR_EXON) & (
-            offset < tf.cast(tf.gather(self.tables["exon_lengths"], exon), tf.int64) + NEAR_EXON
-        )
+        widened = self.tables["exon_lengths"].astype(np.int32) + 2 * NEAR_EXON
+        return interval_at(loci + NEAR_EXON, self.tables["exon_steps"], widened)[2]
 
     def augment(self, tumours: Batch, random: RandomGenerator) -> None:
         count, real = tf.size(tumours["density_calls"]), tumours["genome_changes"]

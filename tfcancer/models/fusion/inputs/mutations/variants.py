@@ -97,7 +97,7 @@ def residue_key(codon_loci: Any, letter: Any) -> Any:
     return codon_loci * ALLELE_SLOTS + LETTERS + letter
 
 
-def _interval_at(loci: tf.Tensor, steps: NDArray[Any], lengths: NDArray[Any]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def interval_at(loci: tf.Tensor, steps: NDArray[Any], lengths: NDArray[Any]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """The last interval that starts at or before each locus, the offset into it, and whether the locus is inside."""
     starts = tf.cumsum(tf.cast(steps, tf.int64))
     interval = tf.maximum(tf.searchsorted(starts, loci, side="right") - 1, 0)
@@ -107,7 +107,7 @@ def _interval_at(loci: tf.Tensor, steps: NDArray[Any], lengths: NDArray[Any]) ->
 
 def exon_at(loci: tf.Tensor, tables: Tables) -> tf.Tensor:
     """The territory's exon that holds each locus, or -1."""
-    exon, _, inside = _interval_at(loci, tables["exon_steps"], tables["exon_lengths"])
+    exon, _, inside = interval_at(loci, tables["exon_steps"], tables["exon_lengths"])
     return tf.where(inside, exon, -1)
 
 
@@ -193,7 +193,7 @@ def _doublet_of_change() -> NDArray[np.int32]:
 def _codon_context(loci: tf.Tensor, new_letter: tf.Tensor, tables: Tables) -> tf.Tensor:
     if not len(tables.get("codon_steps", ())):
         return tf.zeros_like(new_letter)
-    exon, offset, inside = _interval_at(loci, tables["codon_steps"], tables["codon_lengths"])
+    exon, offset, inside = interval_at(loci, tables["codon_steps"], tables["codon_lengths"])
     forward = tf.gather(tables["codon_forward"], exon)
     base = tf.where(inside, tf.gather(tables["codon_offsets"], exon) + tf.where(forward, offset, -offset), 0)
     residue = as_int(tf.gather(tables["codon_residues"], base // 3))
