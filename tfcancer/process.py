@@ -19,6 +19,8 @@ CLEAN_UP_SECONDS = 25.0
 # By the shell's convention, a program that a signal stopped exits with this plus the signal's number.
 SIGNALLED = 128
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# Keras imports these if it can, for its audio, plots and scikit-learn wrappers. That takes a quarter of its time.
+UNUSED_BY_KERAS = ("scipy.signal", "matplotlib", "sklearn", "IPython")
 
 _is_command = False
 
@@ -48,12 +50,17 @@ def importing_tensorflow() -> Iterator[None]:
     screen = os.dup(2)
     # The import makes a million lasting objects, which the collector would otherwise scan again and again.
     gc.disable()
+    # With None in its place, importing a module fails as if it were not installed.
+    hidden = [name for name in UNUSED_BY_KERAS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
         # Native code writes its banners to the descriptor before any log level applies.
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
         yield
     finally:
+        for name in hidden:
+            del sys.modules[name]
         os.dup2(screen, 2)
         os.close(screen)
         gc.freeze()

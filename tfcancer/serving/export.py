@@ -8,6 +8,7 @@ import numpy as np
 from tfcancer.backend import keras, tf
 from tfcancer.models.family import TRAINING_ONLY, Family
 from tfcancer.serving.description import DEFAULT_SIGNATURE, DESCRIPTION, TABLES, Description
+from tfcancer.serving.graph import compact
 from tfcancer.serving.warm_up import write_warm_up
 from tfcancer.shards.schema import Batch, completed, parse, signature
 from tfcancer.storage.formats import pack_tables
@@ -74,10 +75,10 @@ def export(family: Family[Any], description: Description, folder: Path) -> None:
     # A REST request needs an input, so `describe` takes one and ignores it.
     text, nothing = description.model_dump_json(), tf.TensorSpec((None,), tf.string, "nothing")
     archive.add_endpoint("describe", lambda nothing: {"description": tf.constant(text)}, [nothing])
-    archive.write_out(str(folder), verbose=False)
+    archive.write_out(str(folder), tf.saved_model.SaveOptions(experimental_custom_gradients=False), verbose=False)
 
     (folder / DESCRIPTION).parent.mkdir()
     (folder / DESCRIPTION).write_text(text, "utf-8")
     tables = {name: table for name, table in family.tables.items() if not name.startswith(TRAINING_ONLY)}
-    (folder / TABLES).write_bytes(pack_tables(tables))
+    (folder / TABLES).write_bytes(pack_tables(compact(folder, tables)))
     write_warm_up(family, description.signature, folder)
