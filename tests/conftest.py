@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tarfile
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from textwrap import dedent
 
@@ -65,7 +66,8 @@ def study(cohort, tmp_path_factory):
 @pytest.fixture(scope="session")
 def domains(tmp_path_factory):
     path = tmp_path_factory.mktemp("hic") / "domains.hg19.bed"
-    path.write_text("".join(f"chr{n}\t{s}\t{s + 10**7}\n" for n in range(1, 23) for s in range(0, 4 * 10**7, 10**7)))
+    edges = [10**6 * megabase for megabase in (0, 10, 18, 31, 40)]
+    path.write_text("".join(f"chr{n}\t{start}\t{end}\n" for n in range(1, 23) for start, end in pairwise(edges)))
     return path
 
 

@@ -3,7 +3,7 @@
 import pytest
 from mutation_files import BRAF, in_braf, outcome, rows, vcf_text
 
-from tfcancer import UserError
+from tfcancer import UserError, read_cohort
 
 FAILED, GERMLINE, IN_NORMAL = "failed the caller's filters", "not somatic", "also in the normal sample"
 NO_READ, UNCALLED = "no read in the tumour", "not in the tumour's genotype"
@@ -15,9 +15,9 @@ def expected(reason):
     return (0, {reason: 1}) if reason else (1, {})
 
 
-def table(write, **columns):
+def table(write, alt="T", **columns):
     header, row = ("".join(f" | {text}" for text in texts) for texts in (columns, columns.values()))
-    return write("p.tsv", f"chrom | pos | ref | alt{header}\n7 | {BRAF} | A | T{row}\n")
+    return write("p.tsv", f"chrom | pos | ref | alt{header}\n7 | {BRAF} | A | {alt}{row}\n")
 
 
 @pytest.mark.parametrize(
@@ -217,3 +217,47 @@ def test_a_vcfs_line_under_its_own_headers_is_evidence_too(write):
 def test_mutects_empty_column_is_no_normal(write):
     record = in_braf("PASS | SOMATIC | GT:AD:SS | 0:0,0:0 | 0/1:98,2:2")
     assert outcome(write("p.vcf", vcf_text(record, "none | p"))) == (0, {FAINT: 1})
+
+
+@pytest.mark.parametrize(
+    ("columns", "kept", "dropped"),
+    [
+        ({}, "GT", {}),
+        ({"TUMOR.GT": "0/2", "TUMOR.AD": "50,1,30"}, "G", {}),
+        ({"TUMOR.GT": "A/T"}, "T", {}),
+        ({"TUMOR.AD": "20,76,4"}, "T", {FAINT: 1}),
+        ({"t_ref_count": 50, "t_alt_count": "0,30"}, "G", {NO_READ: 1}),
+        ({"VAF": "0.3,0.01"}, "T", {FAINT: 1}),
+        ({"VAF": "0,3"}, "GT", {}),
+        ({"NORMAL.GT": "0/2", "TUMOR.GT": "1/2"}, "T", {IN_NORMAL: 1}),
+        ({"gnomAD_AF": "0.2,."}, "G", {COMMON: 1}),
+        ({"AS_FilterStatus": "weak_evidence,strand_bias|SITE"}, "G", {FAILED: 1}),
+    ],
+)
+def test_each_allele_of_a_tables_row_is_judged_by_itself(write, columns, kept, dropped):
+    path = table(write, "T,G", **columns)
+    assert ("".join(row[4] for row in rows(path)), outcome(path)[1]) == (kept, dropped)
+
+
+def test_a_row_of_several_alleles_leaves_the_other_rows_as_they_are(write):
+    path = write(
+        "p.tsv",
+        f"""
+        Gene | HGVSp | chrom | pos | ref | alt | Consequence
+        BRAF | V600E | 7 | {BRAF} | A | T | missense_variant
+        BRAF | K601E | 7 | {BRAF + 9} | AC | A,ACC,* | missense_variant
+        KRAS | G12D |  |  |  |  | missense_variant
+        """,
+    )
+    assert [row[2:] for row in rows(path)] == [
+        (BRAF, "A", "T", "missense"),
+        (BRAF + 9, "-", "C", "unknown"),
+        (BRAF + 10, "C", "-", "unknown"),
+    ]
+    assert read_cohort(path).protein_changes[["gene", "change"]].to_numpy().tolist() == [["KRAS", "G12D"]]
+
+
+def test_each_allele_of_a_saved_vcf_has_its_own_reads(write):
+    header = "CHROM | POS | ID | REF | ALT | QUAL | FILTER | INFO | FORMAT | p"
+    path = write("p.tsv", f"{header}\n7 | {BRAF} | . | A | T,G | . | PASS | . | GT:AD | 0/1/2:70,1,29\n")
+    assert (rows(path)[0][4], outcome(path)) == ("G", (1, {FAINT: 1}))

@@ -81,8 +81,10 @@ BINS = [f"chr21 | {n * 10**6} | {(n + 1) * 10**6}" for n in range(48)]
         ([f"{one} | {other} | 90" for one in range(1, 22) for other in range(one, 40)], "no domains"),
         (["chr | start | end" + " | bin" * 48, *(one + " | 5" * 48 for one in BINS)], "no domains"),
         ([one + " | -0.5" * 48 for one in BINS], "below 0"),
+        (BINS, "equal bins of 1,000,000 bases"),
+        ([*(f"{one} | {n}" for n, one in enumerate(BINS)), "chr21 | 48000000 | 48129895 | 48"], "equal bins"),
     ],
-    ids=["cooler dump", "HiC-Pro", "a header", "correlations"],
+    ids=["cooler dump", "HiC-Pro", "a header", "correlations", "windows", "HiC-Pro's bins"],
 )
 def test_other_forms_of_contacts_are_not_taken_for_a_map(write, rows, message):
     with pytest.raises(UserError, match=message):

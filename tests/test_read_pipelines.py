@@ -55,6 +55,14 @@ TOOLS = {
         True,
         True,
     ),
+    "TitanCNA with ichorCNA": (
+        "Sample Chromosome Start End Length.snp. Median_Ratio Median_logR TITAN_call Copy_Number",
+        "T {place} 90 0.6 {log2} HET {copies}",
+        True,
+        True,
+    ),
+    "Sclust": ("Sample Chromosome Start End Copy_Nr_Raw CopyNr A B", "T {place} 2.1 {copies} {alleles}", False, True),
+    "ACEseq": ("chromosome start end covRatio TCN c1Mean", "{place} {ratio} {copies} 1", False, True),
     "DepMap": ("ProfileID Chromosome Start End SegmentMean NumProbes Status", "T {place} {ratio} 90 +", True, False),
     "DRAGEN": ("Sample Chromosome Start End Segment_Mean Copy_Number", "T {place} {ratio} {copies}", True, True),
     "ACE": ("Chromosome Start End Num_Bins Segment_Mean Copies", "{place} 90 {copies}.04 {copies}", False, True),
@@ -73,6 +81,12 @@ TOOLS = {
 def test_each_tools_segments_are_the_same_profile(write, tool):
     header, row, *scales = TOOLS[tool]
     assert has_profile(read_cohort(write("T.txt", profile(header, row))), *scales)
+
+
+def test_wisecondorxs_aberrations_leave_the_rest_normal(write):
+    text = "chr | start | end | ratio | zscore | type\n8 | 45000001 | 146000000 | 0.4 | 9 | gain\n"
+    segments = read_cohort(write("T.txt", text + "9 | 1 | 39000000 | -0.5 | -8 | loss\n"), build="GRCh37").segments
+    assert segments.query("chromosome == 9").log2.tolist() == [-0.5, 0]
 
 
 def test_log2_ratios_that_are_all_positive_stay_beside_their_copies(write):
@@ -184,8 +198,8 @@ def test_each_list_and_matrix_gives_the_same_gene_calls(write, text, further):
 
 
 def test_tumours_under_an_unknown_header_are_not_merged(write):
-    text = "Biopsy | Gene | CN / a | ERBB2 | 12 / a | PTEN | 2 / b | ERBB2 | 2 / b | PTEN | 0"
-    with pytest.raises(UserError, match="first column, 'Biopsy'"):
+    text = "Befund | Gene | CN / a | ERBB2 | 12 / a | PTEN | 2 / b | ERBB2 | 2 / b | PTEN | 0"
+    with pytest.raises(UserError, match="its column 'Befund'"):
         read_file(write("x.txt", table(text)))
     assert len(read_file(write("x.txt", table("Tier | Gene | CN / I | ERBB2 | 12 / I | PTEN | 0"))).table) == 2
 

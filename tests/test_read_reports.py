@@ -83,12 +83,14 @@ TABLES = {
         EML4--ALK | 0.99 | chr2:42522656:+ | chr2:29446394:- | IntactExon | IntactExon | 40
         """, "EML4::ALK"),
     "deFuse": ("""
-        cluster_id | gene1 | gene2 | gene_chromosome1 | gene_chromosome2 | gene_name1 | gene_name2 | probability
-        7 | ENSG00000184012 | ENSG00000157554 | 21 | 21 | TMPRSS2 | ERG | 0.98
+        cluster_id | splitr_span_pvalue | deletion | gene1 | gene2 | gene_name1 | gene_name2 | library_name | probability
+        7 | 0.4 | Y | ENSG00000184012 | ENSG00000157554 | TMPRSS2 | ERG | a | 0.98
+        9 | 0.1 | N | ENSG00000196712 | ENSG00000108684 | NF1 | ASIC2 | a | 0.12
         """, "TMPRSS2::ERG"),
     "EricScript": ("""
         GeneName1 | GeneName2 | chr1 | Breakpoint1 | strand1 | chr2 | Breakpoint2 | strand2 | EricScore
         TMPRSS2 | ERG | 21 | 42880008 | - | 21 | 39817544 | - | 0.98
+        NF1 | ASIC2 | 17 | 29422387 | + | 17 | 31439085 | - | 0.31
         """, "TMPRSS2::ERG"),
     "pizzly": ("""
         geneA.name | geneA.id | geneB.name | geneB.id | paircount | splitcount
@@ -126,10 +128,13 @@ TABLES = {
         EGFR | T790M | ND
         MET | Amplification | NA
         """, "EGFR:L858R MET=2"),
-    "Caris": ("""
-        Biomarker | Method | Result | Protein Alteration | Exon | Variant Frequency %
-        KRAS | Seq | Pathogenic Variant | p.G12D | 2 | 31
-        BRAF | Seq | Mutation Not Detected |  |  | NA
+    "sequencing beside stains": ("""
+        Biomarker | Method | Analyte | Result | Protein Alteration | Exon | Variant Frequency %
+        KRAS | Seq | DNA-Tumor | Pathogenic Variant | p.G12D | 2 | 31
+        BRAF | Seq | DNA-Tumor | Mutation Not Detected |  |  | NA
+        ALK | Seq | RNA-Tumor | Fusion Not Detected |  |  | NA
+        ERBB2 | IHC | Protein | Positive |  |  | NA
+        MLH1 | IHC | Protein | Loss |  |  | NA
         """, "KRAS:G12D"),
     "Ion Reporter": ("""
         Locus | Type | Genes | Amino Acid Change | Coding | Call

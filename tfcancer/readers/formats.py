@@ -90,7 +90,7 @@ FORMATS = (
     Format(MUTATIONS, ("mutations",), _plainly(read_maf)),
     Format(VEP, ("mutations",), _plainly(read_vep)),
     Format(COSMIC, ("segments",), _plainly(read_cosmic)),
-    Format(bin_tables.FREEC, ("segments",), _plainly(bin_tables.read_freec)),
+    Format(bin_tables.FREEC, ("segments",), _plainly(bin_tables.read_freec), bin_tables.is_freec),
     *(Format(layout, ("rearrangements",), _rearrangements) for layout in rearrangements.REARRANGEMENTS),
     Format(protein_changes.PROTEIN_CHANGES, ("mutations",), _protein_changes, gene_tables.rows_are_genes),
     Format(protein_changes.MUTATION_COUNTS, ("mutations",), _protein_changes, _has_no_positions),

@@ -8,7 +8,8 @@ from tfcancer.errors import UnknownKindError
 from tfcancer.genome.chromosomes import Build
 from tfcancer.readers.folders import studies_in
 from tfcancer.readers.formats import find_table
-from tfcancer.readers.hic.maps import is_contact_file, is_dense_matrix, read_raw_map
+from tfcancer.readers.hic.dense import is_dense_matrix
+from tfcancer.readers.hic.maps import is_contact_file, read_raw_map
 from tfcancer.readers.lifting import to_grch37
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.regions import is_bed, read_panel, read_regions

@@ -34,6 +34,7 @@ FILE_ENDINGS = re.compile(rf"((^|[._-])({'|'.join(ENDINGS.split())}))+$", re.IGN
 # The reason to drop a blank row, a comment or a repeated header, which is not counted.
 NOT_DATA = ""
 NO_CHROMOSOME, OTHER_CHROMOSOME = "no chromosome", "not on chromosomes 1 to 22, X or Y"
+UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 
 
 @dataclass

@@ -15,7 +15,7 @@ from tfcancer.genome.liftover import lift_loci
 from tfcancer.readers.builds import build_by_ends, build_by_exons, build_named
 from tfcancer.readers.columns import simplified
 from tfcancer.readers.mutations.variants import REPEATED
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.reading import UNKNOWN_GENE, Reading
 from tfcancer.readers.tables import MOST_TITLE_LINES, cells, head, lines
 from tfcancer.readers.values import chromosome_number
 
@@ -84,7 +84,7 @@ def read_panel(path: Path, given: Build | None = None) -> Reading:
             reading.format = identifier[1]
         listed = [line.removeprefix(GENE_LIST).replace(",", " ").split() for line in text if line.startswith(GENE_LIST)]
         symbols = [_panel_symbol(name) for name in (listed[0] if listed else _listed_names(text))]
-        reading.keep(np.array(list(map(bool, symbols)), bool), "not a known gene on 1 to 22 or X")
+        reading.keep(np.array(list(map(bool, symbols)), bool), UNKNOWN_GENE)
         reading.table = pd.DataFrame(
             {"gene": sorted(filter(None, symbols), key=lambda gene: (gene == TERT_PROMOTER, gene))}
         )

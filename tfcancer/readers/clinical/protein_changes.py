@@ -16,15 +16,16 @@ from tfcancer.cohort.tables import PROTEIN_CHANGE_COLUMNS
 from tfcancer.errors import UserError
 from tfcancer.readers.clinical.codons import Placed, place
 from tfcancer.readers.clinical.findings import NEGATIVE, Finding
-from tfcancer.readers.clinical.results import UNKNOWN_GENE, findings_of
+from tfcancer.readers.clinical.results import findings_of
 from tfcancer.readers.clinical.rows import filled_rows, owners_of
 from tfcancer.readers.columns import OWNER, SAMPLE, Layout
 from tfcancer.readers.copy_number.calls import call_named
 from tfcancer.readers.copy_number.gene_calls import read_gene_calls
-from tfcancer.readers.copy_number.gene_tables import GENE, GENE_CALLS, lists_gene_calls
+from tfcancer.readers.copy_number.gene_tables import EVIDENCE, GENE, GENE_CALLS, lists_gene_calls
 from tfcancer.readers.mutations.evidence import drop_reasons, meaning_of, stated
 from tfcancer.readers.mutations.variants import REPEATED
-from tfcancer.readers.reading import Reading
+from tfcancer.readers.owners import settle_owner
+from tfcancer.readers.reading import UNKNOWN_GENE, Reading
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import distinct, lenient_numbers, mapped, shares
 
@@ -36,12 +37,13 @@ HEADERS = {
     # In these a laboratory may also list amplifications, fusions and negative results.
     "alteration": "alteration alterations variant mutation genomic_alteration finding",
     "cdna": """hgvsc hgvs_coding cdna_change cds_change coding_change cds_mutation mutation_cds cds_effect c_dot cdna
-        dna_change nucleotide_change coding""",
+        dna_change dna_alteration nucleotide_change coding""",
     "count": "mutations mutation_count n_mutations num_mutations mutated",
     "consequence": "variant_classification consequence mutation_type",
     "type": "alteration_type variant_type effect type",
     "status": "mutation_status somatic_status origin",
     "result": "result status call detected",
+    "method": EVIDENCE["method"],
     # A table of all kinds of result may give the others columns of their own.
     "fusion": "fusion gene_fusion partner partner_gene fusion_partner",
     "cna": "cna cnv copy_number_alteration cna_type cnv_type",
@@ -69,6 +71,7 @@ def read_protein_changes(text: TextTable, columns: dict[str, int]) -> Reading:
     """
     if not columns.keys() & {"change", "alteration", "cdna", "count", "consequence", "type", "status", "result"}:
         _require_only_genes(text, columns)
+    columns = settle_owner(text, columns)
     if columns.keys() & {"change", "alteration", "cdna"}:
         details = DETAILS.match(text.header)
         columns = {name: place for name, place in details.items() if name != "change" or "cdna" in columns} | columns

@@ -21,16 +21,17 @@ from tfcancer.readers.columns import BUILD, OWNER, Layout, simplified
 from tfcancer.readers.copy_number.gene_tables import STATISTICS
 from tfcancer.readers.mutations.evidence import FAILED, passes
 from tfcancer.readers.mutations.variants import REPEATED
+from tfcancer.readers.owners import settle_owner
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable, cells
-from tfcancer.readers.values import MISSING, chromosome_number, distinct, mapped, numbers
+from tfcancer.readers.values import MISSING, chromosome_number, distinct, lenient_numbers, mapped, numbers
 
 HEADERS = {
     "sample": OWNER,
-    "gene": """site1_hugo_symbol gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner 5_gene gene_5
-        five_prime_gene 5_prime_gene gene_5prime gene_name1 gene_a_name site1_entrez_gene_id""",
-    "partner": """site2_hugo_symbol gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner 3_gene gene_3
-        three_prime_gene 3_prime_gene gene_3prime gene_name2 gene_b_name partner partner_gene fusion_partner
+    "gene": """site1_hugo_symbol gene_name1 gene1 gene_a left_gene gene1_symbol gene_1_symbol_5end_fusion_partner
+        5_gene gene_5 five_prime_gene 5_prime_gene gene_5prime gene_a_name site1_entrez_gene_id""",
+    "partner": """site2_hugo_symbol gene_name2 gene2 gene_b right_gene gene2_symbol gene_2_symbol_3end_fusion_partner
+        3_gene gene_3 three_prime_gene 3_prime_gene gene_3prime gene_b_name partner partner_gene fusion_partner
         site2_entrez_gene_id""",
     "symbol": "hugo_symbol gene gene_symbol",
     "pair": "fusion_name gene_pair fusion_pair",
@@ -46,6 +47,7 @@ HEADERS = {
     "result": "result status reported keep_fusion",
     "filter": "filter",
     "confidence": "confidence classification",
+    "score": "eric_score probability",
     "break": "left_breakpoint base1",
 }
 # Each way in which a table can say what is rearranged.
@@ -72,10 +74,13 @@ SV_TYPES = ("DEL", "DUP", "INV", "INS", "BND")
 WIDEST_BREAK = 4_000
 # Arriba's word, and JAFFA's.
 LOW_CONFIDENCE = ("low", "lowconfidence", "potentialtranssplicing", "potentialregulartranscript")
+UNSURE = "of low confidence"
+# EricScript and deFuse write every candidate to one file, and those that score more than this to another.
+HIGHEST_LOW_SCORE = 0.5
 # For each column of verdicts, the reason that a cell gives to leave its row out.
 VERDICTS: dict[str, Callable[[str], str]] = {
     "filter": lambda cell: "" if passes(cell) else FAILED,
-    "confidence": lambda cell: "of low confidence" * (cell.lower() in LOW_CONFIDENCE),
+    "confidence": lambda cell: UNSURE * (cell.lower() in LOW_CONFIDENCE),
     "status": lambda cell: reason_to_leave_out(cell) * (cell.lower() not in MISSING),
     "result": reason_to_leave_out,
 }
@@ -96,7 +101,7 @@ def read_rearrangements(text: TextTable, columns: dict[str, int], build: Build |
         return read_protein_changes(text, results)
     if STATISTICS & set(map(simplified, text.header)) and not columns.keys() & {"sample", "pair", "start1"}:
         raise UnknownKindError(f"{text.path} has statistics for pairs of genes, and no tumour's rearrangements.")
-    return rearrangements_from(text.path, filled_rows(text, columns), text.comments, build)
+    return rearrangements_from(text.path, filled_rows(text, settle_owner(text, columns)), text.comments, build)
 
 
 def rearrangements_from(
@@ -115,6 +120,8 @@ def rearrangements_from(
     reasons = np.full(rows, "", object)
     for name in (name for name in VERDICTS if name in found):
         reasons = np.where(reasons == "", mapped(found[name], VERDICTS[name], object), reasons)
+    if "score" in found:
+        reasons[(reasons == "") & (lenient_numbers(found["score"]) <= HIGHEST_LOW_SCORE)] = UNSURE
     gene, partner, negative = _named_genes(found, rows)
     reasons[(reasons == "") & negative] = NEGATIVE_RESULT
     if not (gene + partner).any() and found.keys() >= {"chromosome1", "start1", "chromosome2", "start2"}:

@@ -19,10 +19,11 @@ from tfcancer.readers.clinical.hgvs import Change, parse_change
 from tfcancer.readers.clinical.rows import symbol_in
 from tfcancer.readers.clinical.statements import findings_in, genes_in
 from tfcancer.readers.columns import simplified
+from tfcancer.readers.copy_number.gene_tables import STAINED, is_stain
 from tfcancer.readers.mutations.consequences import CODES, severity
+from tfcancer.readers.reading import UNKNOWN_GENE
 from tfcancer.readers.values import MISSING, is_missing
 
-UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 FLAGS = dict.fromkeys(("1", "yes", "y", "true"), "mutated") | dict.fromkeys(("0", "n"), "none")
 OTHER_RESULTS = re.compile("cn[av]|copy|express|methyl", re.IGNORECASE)
 # The word that makes a cell of each such column a whole statement.
@@ -108,6 +109,8 @@ def _verdict(row: dict[str, str]) -> str:
     """Why a row's other columns rule it out, or an empty text."""
     if row.get("drop_reason"):
         return row["drop_reason"]
+    if is_stain(row.get("method", "")):
+        return STAINED
     if is_missing(row.get("count", "mutated")):
         return NEGATIVE_RESULT
     status = "" if is_missing(row.get("status", "")) else row["status"]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tfcancer.errors import UserError
 from tfcancer.readers.columns import PATIENT, SAMPLE, Layout, simplified
+from tfcancer.readers.mutations.variants import REPEATED
 from tfcancer.readers.reading import Reading, name_from_path
 from tfcancer.readers.tables import MOST_TITLE_LINES, TextTable
 from tfcancer.readers.values import MISSING, numbers
@@ -110,7 +111,7 @@ def _from_rows(path: Path, form: str, header: list[str], rows: Iterable[list[str
         cells[:, [bool(FILE_COLUMNS.fullmatch(simplified(name))) for name in header]] = ""
     distinct = dict.fromkeys(map(tuple, cells))
     if repeated := len(cells) - len(distinct):
-        reading.dropped["repeats another row"], cells = repeated, np.array(list(distinct), object)
+        reading.dropped[REPEATED], cells = repeated, np.array(list(distinct), object)
     keys = cells[:, places[key]].tolist()
     codes, texts = pd.factorize(cells.ravel())
     cells = np.array(["" if text.lower() in NO_VALUE else text for text in texts], object)[codes].reshape(cells.shape)

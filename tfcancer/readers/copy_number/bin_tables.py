@@ -12,7 +12,7 @@ from tfcancer.readers.columns import CHROMOSOME, Layout
 from tfcancer.readers.copy_number.bins import LONGEST_BIN
 from tfcancer.readers.copy_number.calls import CALL_VALUES, Scale, log2_ratios
 from tfcancer.readers.copy_number.segment_scales import log2_of
-from tfcancer.readers.copy_number.segments import PLACE, as_profiles, coordinates_of
+from tfcancer.readers.copy_number.segments import PLACE, SEGMENTS, as_profiles, coordinates_of
 from tfcancer.readers.headers import first_rows
 from tfcancer.readers.reading import Reading
 from tfcancer.readers.tables import TextTable
@@ -26,6 +26,11 @@ FREEC = Layout(
 BIN_MATRIX = Layout("bins", PLACE | {"feature": "feature"}, needs=tuple(PLACE))
 # ichorCNA heads a sample's columns with its name and these. The first that it has counts.
 ICHOR_LOG2, ICHOR_COPIES = ".logr", (".corrected_copy_number", ".copy.number")
+
+
+def is_freec(text: TextTable, _: dict[str, int]) -> bool:
+    """TitanCNA has the same headers, and log2 ratios too. Its Median_Ratio is that of the two alleles."""
+    return "log2" not in SEGMENTS.match(text.header)
 
 
 def read_freec(text: TextTable, columns: dict[str, int]) -> Reading:

@@ -1,6 +1,5 @@
 """Copy number by gene: a row for each gene of a tumour (long), or a matrix of genes and tumours (wide)."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +13,32 @@ from tfcancer.errors import UserError
 from tfcancer.genome.chromosomes import STRIDE, X
 from tfcancer.genome.genes import genes, middles
 from tfcancer.readers.columns import simplified
-from tfcancer.readers.copy_number.calls import (
-    Scale,
-    calls_of,
-)
+from tfcancer.readers.copy_number.calls import Scale, calls_of
 from tfcancer.readers.copy_number.gene_profiles import FEWEST_GENOME_GENES, covers_genome, profile_of
-from tfcancer.readers.copy_number.gene_tables import GENE, NOT_PROFILED, VALUES, gene_rows, genes_in_cell, without_units
+from tfcancer.readers.copy_number.gene_tables import (
+    GENE,
+    NOT_PROFILED,
+    STAINED,
+    VALUES,
+    gene_rows,
+    genes_in_cell,
+    is_stain,
+    without_units,
+)
 from tfcancer.readers.copy_number.matrices import read_matrix
 from tfcancer.readers.copy_number.profiles import require_finite
 from tfcancer.readers.copy_number.scales import scale_of
 from tfcancer.readers.copy_number.segments import drop_reasons
 from tfcancer.readers.copy_number.words import from_words, graded, has_words, with_losses_settled
-from tfcancer.readers.reading import Reading, count_dropped
+from tfcancer.readers.mutations.variants import REPEATED
+from tfcancer.readers.owners import settle_owner, several_tumours
+from tfcancer.readers.reading import UNKNOWN_GENE, Reading, count_dropped
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, distinct, lenient_numbers, mapped, numbers
 
 STATED_SCALES = {"copies": Scale.COPIES, "ratio": Scale.RATIO, "log2": Scale.LOG2}
 # Scales are judged on this many samples.
 MOST_SAMPLES_JUDGED = 100
-STAINING = re.compile(r"ihc$|immunohisto", re.IGNORECASE)
-UNKNOWN_GENE = "not a known gene on 1 to 22 or X"
 
 
 def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = False) -> Reading:
@@ -44,19 +49,17 @@ def read_gene_calls(text: TextTable, columns: dict[str, int], vouched: bool = Fa
         columns: its columns, as `GENE_CALLS` matches them.
         vouched: whether the user said that it holds copy number.
     """
-    headers = {name: text.header[place] for name, place in columns.items()}
     may_name_tumours = "sample" not in columns and 0 not in columns.values()
+    columns = settle_owner(text, columns)
+    headers = {name: text.header[place] for name, place in columns.items()}
     cells = text.read(columns | ({"first": 0} if may_name_tumours else {}))
     if may_name_tumours and _groups_genes(cells.pop("first"), next(cells[name] for name in GENE if name in cells)):
-        raise UserError(
-            f"{text.path} lists a gene under several values of its first column, {text.header[0]!r}. Call that column "
-            "`sample` if it names tumours, or else remove it."
-        )
+        raise several_tumours(text, 0)
     return gene_calls_from(text.path, cells, headers, vouched)
 
 
 def _groups_genes(column: Any, gene: Any) -> bool:
-    """Whether a column's values repeat, and some gene stands beside several of them, as with tumours' names."""
+    """A tumour has one call for a gene, so values that repeat and share a gene are tumours, however they look."""
     (names, owners), (symbols, codes) = distinct(column), distinct(gene)
     named = np.array(list(map(bool, names)), bool)[owners] & (gene_rows(symbols) >= 0)[codes]
     pairs = pd.DataFrame({"owner": owners[named], "gene": codes[named]}).drop_duplicates()
@@ -80,9 +83,8 @@ def gene_calls_from(path: Path, cells: dict[str, Any], headers: dict[str, str], 
     owners, gene = reading.sample_column(cells.get("sample"), int(np.sum(~blank))), gene[~blank]
     if "sample" in cells and not len(gene):
         reading.samples, reading.named_after_file = [], False
-    # The "loss" of a protein in a stained section is no deletion of its gene.
-    stained = "method" in cells and mapped(cells["method"], lambda word: bool(STAINING.match(word)), bool)
-    against = {UNKNOWN_GENE: gene < 0, "from immunohistochemistry": stained} | drop_reasons(cells)
+    stained = "method" in cells and mapped(cells["method"], is_stain, bool)
+    against = {UNKNOWN_GENE: gene < 0, STAINED: stained} | drop_reasons(cells)
     known = count_dropped([reading], against, len(gene))
 
     column = _value_column(cells)
@@ -260,4 +262,4 @@ def _set_calls(reading: Reading, sample: NDArray[Any], gene: NDArray[np.int64], 
     table = {"sample": categorical(reading.samples, sample[order]), "call": calls[order]}
     table["gene"] = categorical(genes().symbol.to_numpy()[present].tolist(), codes)
     reading.table = pd.DataFrame(table)[["sample", "gene", "call"]]
-    reading.drop(reading.table.duplicated(["sample", "gene"]), "repeats another row")
+    reading.drop(reading.table.duplicated(["sample", "gene"]), REPEATED)

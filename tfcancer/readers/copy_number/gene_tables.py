@@ -66,10 +66,11 @@ NO_TUMOUR = OTHER_DATA | STATISTICS | MEASURES | set(SAMPLE_COLUMN["sample"].rep
 NO_TUMOUR -= {"tumor", "tumour"}
 # What cBioPortal's downloads write where a gene was not profiled.
 NOT_PROFILED = "NP"
+STAINED = "from immunohistochemistry"
 # No gene is longer.
 LONGEST_GENE = 2_500_000
 # A table's first rows may have a few odd cells.
-MOST = 0.8
+LEAST_FITTING_SHARE = 0.8
 # A table of all genes starts with pseudogenes, which tfcancer does not know.
 LEAST_KNOWN_SHARE = 0.1
 # A matrix is judged by this many columns.
@@ -96,6 +97,11 @@ def genes_in_cell(text: str) -> list[str]:
     return names if others and (find_genes(names) >= 0).any() else [text]
 
 
+def is_stain(method: str) -> bool:
+    """Whether a row's method is a stain. The "loss" of a protein in a section is no deletion of its gene."""
+    return bool(re.match(r"ihc$|immunohisto", method, re.IGNORECASE))
+
+
 def without_units(column: Any) -> Any:
     """Cells such as `>20`, `12 copies` and `5.2x` as bare numbers."""
     return pc.replace_substring_regex(column, r"(?i)^\s*[>≥~]=?|[\s-]*(copies|copy|fold|x|\x{d7})\s*$", "")
@@ -113,7 +119,7 @@ def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
     if headers & OTHER_DATA or not rows_are_genes(text, columns):
         return False
     given = {name: _filled(rows, columns[name]) for name in VALUES if name in columns}
-    if any(cells and _share_of_words(cells) >= MOST for cells in given.values()):
+    if any(cells and _share_of_words(cells) >= LEAST_FITTING_SHARE for cells in given.values()):
         return True
     # A column such as `type` says nothing by its name, so only its words count.
     given.pop("event", None)
@@ -121,7 +127,7 @@ def lists_gene_calls(text: TextTable, columns: dict[str, int]) -> bool:
         given.keys() & {"call", "copies"} or COPY_NUMBER_NAME.search(text.path.name.lower())
     ):
         return False
-    return any(not cells or _share_of_values(cells) >= MOST for cells in given.values())
+    return any(not cells or _share_of_values(cells) >= LEAST_FITTING_SHARE for cells in given.values())
 
 
 def is_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
@@ -136,7 +142,7 @@ def is_turned_gene_matrix(text: TextTable, columns: dict[str, int]) -> bool:
     places = _further_columns(text, columns)
     if len(places) < 2 or not _hold_values(first_rows(text), places):
         return False
-    return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= MOST)
+    return bool(np.mean(gene_rows([text.header[place] for place in places]) >= 0) >= LEAST_FITTING_SHARE)
 
 
 def rows_are_genes(text: TextTable, columns: dict[str, int]) -> bool:
@@ -147,7 +153,7 @@ def rows_are_genes(text: TextTable, columns: dict[str, int]) -> bool:
     gene = next(columns[name] for name in GENE if name in columns)
     names = {(row[columns["sample"]] if "sample" in columns else "", row[gene]) for row in rows}
     # Bins repeat their gene's name, and a segment lists several.
-    if len(names) < MOST * len(rows) or any(re.search("[,;]", name) for _, name in names):
+    if len(names) < LEAST_FITTING_SHARE * len(rows) or any(re.search("[,;]", name) for _, name in names):
         return False
     if np.mean(gene_rows([name for _, name in names]) >= 0) < LEAST_KNOWN_SHARE:
         return False

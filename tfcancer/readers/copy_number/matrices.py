@@ -1,4 +1,4 @@
-"""Tables with a column for each sample, such as copy number by gene and mutation spectra."""
+"""Tables with a column for each sample, such as copy number by gene."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -12,7 +12,7 @@ from tfcancer.errors import UserError
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import numbers
 
-# Columns are converted together, because a spectrum's are too short to be worth a call each.
+# Columns are converted together, because a panel's are too short to be worth a call each.
 CELLS_AT_A_TIME = 1 << 20
 Converter = Callable[[Any, Path, str], NDArray[np.float64]]
 

@@ -16,15 +16,10 @@ from tfcancer.errors import UnknownKindError, UserError
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.columns import BUILD, CHROMOSOME, OWNER, SAMPLE, Layout
 from tfcancer.readers.copy_number.bins import are_bins, join_bins
-from tfcancer.readers.copy_number.profiles import (
-    GAINS_AND_LOSSES,
-    make_disjoint,
-    require_finite,
-    set_segments,
-)
+from tfcancer.readers.copy_number.profiles import GAINS_AND_LOSSES, make_disjoint, require_finite, set_segments
 from tfcancer.readers.copy_number.segment_scales import by_their_values, log2_of, read_depth
-from tfcancer.readers.headers import first_rows
 from tfcancer.readers.mutations.evidence import FAILED, passes
+from tfcancer.readers.owners import settle_owner
 from tfcancer.readers.reading import Reading, count_dropped
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import categorical, distinct, lenient_numbers, mapped, numbers, positions
@@ -58,8 +53,8 @@ SEGMENTS = Layout(
         "markers": """num_mark num_probes probes num_markers num_points_copy_ratio n_probes datapoints nbr_of_loci
             tcn_nbr_of_loci""",
         "verdict": "state zscore",
-        # Columns of ClinCNV, Control-FREEC and QDNAseq, which list no normal segments.
-        "events": "status tumor_cn_change datapoints",
+        # Columns of ClinCNV, Control-FREEC, QDNAseq and WisecondorX, where they list no normal segments.
+        "events": "status tumor_cn_change datapoints type",
         "origin": "somatic_germline",
         "filter": "filter",
         "depth": "depth",
@@ -77,8 +72,6 @@ MOST_OVERLAP = 0.2
 MOST_NEUTRAL_SHARE = 0.2
 # A fraction in a smaller position than this shows that it counts megabases.
 MOST_MEGABASES = 250
-# So many rows, each under an `ID` of its own, are no cohort.
-FEWEST_NUMBERED_ROWS = 10
 # Peaks and differentially methylated regions cover less than this.
 LEAST_VAGUE_BASES = 100_000_000
 # cnv_facets's word for a normal segment, and facets-suite's for a call that it restores.
@@ -91,7 +84,7 @@ def read_segments(text: TextTable, columns: dict[str, int]) -> Reading:
     if "spread" in columns:
         raise read_depth(text.path)
     reading = Reading(text.path, "segments", "segment table")
-    cells = reading.placed_columns(text, _worth_reading(text, columns))
+    cells = reading.placed_columns(text, _worth_reading(text, settle_owner(text, columns)))
     if reading.named_after_file and (group := re.search(r"^@RG.*\tSM:([^\t\n]+)", "\n".join(text.comments), re.M)):
         reading.samples, reading.named_after_file = [group[1]], False
         cells["sample"] = categorical(reading.samples, cells["sample"].codes)
@@ -126,10 +119,6 @@ def _worth_reading(text: TextTable, columns: dict[str, int]) -> dict[str, int]:
     # Beside copies, only ichorCNA's `median` is known to be a log2 ratio.
     if "vague log2" in columns and not SEGMENTS.lacks(columns) and text.header[columns["vague log2"]] != "median":
         unwanted.add("vague log2")
-    # DNAcopy's `ID` is the tumour. Other tools number their segments in it.
-    if "sample" in columns and text.header[columns["sample"]].lower() == "id":
-        names = [row[columns["sample"]] for row in first_rows(text)]
-        unwanted |= {"sample"} if len(set(names)) == len(names) >= FEWEST_NUMBERED_ROWS else set()
     return {name: place for name, place in columns.items() if name not in unwanted}
 
 
@@ -216,7 +205,7 @@ def _edges(column: Any, path: Path, name: str) -> NDArray[np.int64]:
 
 def _lists_events_only(reading: Reading, column: Any, header: str) -> bool:
     table = reading.table
-    if header.lower() == "status":
+    if header.lower() in ("status", "type"):
         words = mapped(column, str.lower, object)
         changed = np.isin(words, ("gain", "loss"))
         if not changed.any() or not np.isin(words[~changed], ("neutral", "normal")).all():

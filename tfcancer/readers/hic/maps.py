@@ -13,8 +13,7 @@ from tfcancer.genome.chromosomes import LENGTHS, NAMES, STRIDE, Build, locus
 from tfcancer.genome.contacts import ContactMap
 from tfcancer.genome.liftover import lift_intervals
 from tfcancer.readers.builds import build_named, build_of_lengths
-from tfcancer.readers.hic.dense import FINEST_RESOLUTION, RawMap, read_dense
-from tfcancer.readers.hic.dense import is_dense_matrix as is_dense_matrix
+from tfcancer.readers.hic.dense import FINEST_RESOLUTION, RawMap, is_dense_matrix, read_dense
 from tfcancer.readers.regions import build_of_regions, read_regions
 from tfcancer.readers.tables import head
 from tfcancer.readers.values import chromosome_number
@@ -24,6 +23,8 @@ USUAL_RESOLUTION = 500_000
 HDF5, JUICER = b"\x89HDF", b"HIC\0"
 # Shorter regions than this, on average, are peaks or the numbers of bins.
 SHORTEST_DOMAINS = 10_000
+# Regions are bins if this share of them have one length. Each chromosome's last is shorter, and called domains vary.
+EQUAL_BINS_SHARE, FEWEST_BINS = 0.85, 10
 
 
 def _signature(path: Path) -> bytes:
@@ -54,6 +55,12 @@ def read_raw_map(path: Path, resolution: int | None = None, build: Build | None 
         raise UserError(
             f"{path} holds contacts or short regions, and no domains. Give a BED of domains, a dense matrix "
             "without a header, or a .cool (`cooler load` makes one)."
+        )
+    lengths = (domains.end - domains.start + 1).value_counts()
+    if len(domains) >= FEWEST_BINS and lengths.iloc[0] >= EQUAL_BINS_SHARE * len(domains):
+        raise UserError(
+            f"{path} holds equal bins of {lengths.index[0]:,} bases, which say nothing of contacts, and no domains. "
+            "Give a BED of called domains, or the map that these bins belong to as a .cool (`cooler load` makes one)."
         )
     return RawMap("domain BED", build_of_regions(path, domains, build), domains)
 

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from tfcancer.readers.builds import declare_build
 from tfcancer.readers.clinical.protein_changes import protein_changes_from
 from tfcancer.readers.columns import BUILD, CHROMOSOME, OWNER, Layout, simplified
+from tfcancer.readers.mutations.alleles import NAMED, one_allele_each
 from tfcancer.readers.mutations.consequences import ANNOVAR_CONSEQUENCE, UNKNOWN, severity
 from tfcancer.readers.mutations.contexts import flanks
 from tfcancer.readers.mutations.evidence import drop_reasons, meaning_of, stated
 from tfcancer.readers.mutations.proteins import short_changes
 from tfcancer.readers.mutations.support import support_columns, supported
 from tfcancer.readers.mutations.variants import spelled_as_maf, table_of
+from tfcancer.readers.owners import settle_owner
 from tfcancer.readers.reading import NO_CHROMOSOME, NOT_DATA, Reading, count_dropped, placed_rows, require_placed
 from tfcancer.readers.tables import TextTable
 from tfcancer.readers.values import Texts, distinct, is_missing, is_total, mapped, positions
@@ -72,13 +74,14 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
     reading = Reading(text.path, "mutations", "ICGC" if is_icgc else "MAF")
     text, embedded = embedded_columns(text)
     named = _named_fields(text.header)
-    columns = _all_columns(text, columns, embedded) | {f"column {name}": place for name, place in named.items()}
-    cells = text.read(columns)
+    columns = _all_columns(text, columns, embedded) | {NAMED + name: place for name, place in named.items()}
+    columns = settle_owner(text, columns)
+    cells, source = one_allele_each(text.read(columns))
 
     chromosome, unplaced = placed_rows(text, cells, columns)
     if not (is_data := ~unplaced.get(NOT_DATA, np.zeros(len(chromosome), bool))).all():
         cells, chromosome = {name: column.filter(is_data) for name, column in cells.items()}, chromosome[is_data]
-        unplaced = {reason: holds[is_data] for reason, holds in unplaced.items()}
+        unplaced, source = {reason: holds[is_data] for reason, holds in unplaced.items()}, source[is_data]
     position = cells["position"] if not unplaced else pc.if_else(chromosome > 0, cells["position"], "")
     position = positions(position, text.path, "a position", optional=True)
     sample = _samples(reading, text, cells, columns, position > 0)
@@ -97,7 +100,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
         "chromosome": chromosome,
         "grch38": declare_build(reading, text.comments, cells.get("build")),
     }
-    fields = {name: cells[f"column {name}"] for name in named}
+    fields = {name: cells[NAMED + name] for name in named}
     table |= _annotations(cells, fields)
     evidence = stated(fields) | supported(cells, {key: text.header[place] for key, place in columns.items()}, alt)
     if embedded:
@@ -108,7 +111,7 @@ def read_maf(text: TextTable, columns: dict[str, int]) -> Reading:
         wanted = unknown & ~reduce(np.logical_or, against.values())
         # Few tables have such rows, so their genes are read only now.
         again = text.read(columns | GENE.match(text.header))
-        said = {name: column.filter(is_data) for name, column in again.items() if name in ("gene", "consequence")}
+        said = {name: column.take(source) for name, column in again.items() if name in ("gene", "consequence")}
         moved = _add_protein_changes(reading, said, table, wanted, unknown.all())
         unplaced = {NOT_DATA: moved} | {reason: holds for reason, holds in unplaced.items() if reason != NOT_DATA}
     if not reading.companions:
