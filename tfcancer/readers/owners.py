@@ -22,6 +22,10 @@ VARIANT_ID = re.compile(r"(rs|cos[mvn]|vcv|(var(iant)?|mut(ation)?|seg(ment)?|cn
 # So many rows, each under an `ID` of its own and none like another, may as well be one tumour's.
 FEWEST_NUMBERED_ROWS = 10
 
+# A sample's name has a digit. In the last column a bare number is more often a measurement.
+NAME_IN_FIRST_COLUMN = re.compile(r"(?=.*\d)[\w ./-]{1,60}")
+NAME_IN_LAST_COLUMN = re.compile(r"(?=.*\d)[A-Za-z][\w-]{1,60}")
+
 # The next three are matched to `simplified` headers.
 _SAMPLE = "sample|specimen|biopsy|patient|case|donor|subject|individual|participant|aliquot|barcode|cellline|library"
 _NUMBER = "id|identifier|name|no|nr|num|number|code|label|barcode|uuid|accession"
@@ -93,30 +97,31 @@ def _require_one_tumour(text: TextTable, columns: Mapping[str, int]) -> None:
     headers = {place: name for place, name in headers.items() if not NAMES_NORMAL.search(name)}
     headed = [place for place, name in headers.items() if NAMES_SAMPLE.fullmatch(name)]
     outer = [
-        place for place in (0, len(text.header) - 1) if place in headers and not DESCRIBES_ROW.search(headers[place])
+        place
+        for place, spelling in ((0, NAME_IN_FIRST_COLUMN), (len(text.header) - 1, NAME_IN_LAST_COLUMN))
+        if place in headers
+        and not DESCRIBES_ROW.search(headers[place])
+        and all(spelling.fullmatch(row[place]) for row in first_rows(text))
     ]
     where = next((columns[name] for name in PLACES if name in columns), None)
     if where is None or not (headed or outer):
         return
     rows = _table(text, {"where": where} | {str(place): place for place in (*headed, *outer)})
-    for place in dict.fromkeys([*headed, *outer]):
+    for place in (*headed, *outer):
         names = rows[str(place)]
-        names = names[names.isin([name for name in names.unique() if not is_missing(name)])]
-        # Cells with a colon or a comma are a VCF's sample column, or a list.
-        if names.nunique() < 2 or names.str.contains("[:,]").any():
-            continue
-        if place in headed or _look_like_tumours(names, rows["where"][names.index], is_first=place == 0):
+        # A cell with a colon is a VCF's sample column.
+        names = names[names.isin([name for name in names.unique() if not is_missing(name) and ":" not in name])]
+        if names.nunique() > 1 and (place in headed or _group_like_tumours(names, rows["where"], is_first=place == 0)):
             raise several_tumours(text, place)
 
 
-def _look_like_tumours(names: pd.Series, where: pd.Series, is_first: bool) -> bool:
-    """A tumour's name has a digit, and stands beside several genes or chromosomes. A variant's ID does not."""
+def _group_like_tumours(names: pd.Series, where: pd.Series, is_first: bool) -> bool:
+    """A tumour's name stands beside several genes or chromosomes, and a variant's ID does not."""
     spread = where.groupby(names).nunique()
     if is_first:
-        return bool(spread.index.str.contains(r"\d").all() and (spread > 1).any())
-    # The last column often holds a measurement, so its names must also have letters and each keep its rows together.
-    together = (names != names.shift()).sum() == len(spread)
-    return bool(together and spread.index.str.contains(r"^[A-Za-z].*\d").all() and (spread > 1).sum() > 1)
+        return bool((spread > 1).any())
+    # The last column is more often an annotation, so each name must also keep its rows together.
+    return bool((spread > 1).sum() > 1 and (names != names.shift()).sum() == len(spread))
 
 
 def _table(text: TextTable, columns: Mapping[str, int]) -> pd.DataFrame:
