@@ -1,4 +1,4 @@
-"""Tell a tumour's type from its somatic mutations and copy number.
+"""Tell a tumour's type from its somatic alterations.
 
 Each name is imported when it is first used, so that reading files never waits for TensorFlow.
 """

@@ -1,4 +1,4 @@
-"""The command line: a thin module a command. Heavy imports wait until a command runs, so help answers at once."""
+"""The command line, with a thin module for each command. Heavy imports wait, so that help answers at once."""
 
 import logging
 import os
@@ -62,7 +62,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 def main() -> None:
-    """Tell a tumour's type from its somatic mutations and copy number. For research, not for diagnosis."""
+    """Tell a tumour's type from its somatic alterations. For research, not for diagnosis."""
     log = logging.getLogger("tfcancer")
     log.handlers, log.propagate = [Notices()], False
     log.setLevel(logging.INFO)

@@ -17,6 +17,7 @@ from tfcancer.genome.spectra import CHANNELS
 CONSEQUENCES = ("unknown", "silent", "missense", "nonsense", "frameshift", "inframe", "splice", "noncoding")
 SEXES = ("female", "male")
 WHOLE_ASSAYS = ("exome", "genome")
+CALL_WORDS = {2: "amplification", 1: "gain", -1: "shallow deletion", -2: "deep deletion"}
 
 SAMPLE_DEFAULTS: dict[str, Any] = {
     "sex": "",
@@ -284,5 +285,5 @@ def _checked_protein_changes(changes: pd.DataFrame | None, names: pd.Index) -> p
 
 def _checked_gene_calls(calls: pd.DataFrame | None, names: pd.Index) -> pd.DataFrame:
     calls = _table(calls, GENE_CALL_COLUMNS, {})
-    _require(calls.call.isin((-2, -1, 1, 2)), "gene calls", "has a call of -2, -1, 1 or 2")
+    _require(calls.call.isin(CALL_WORDS), "gene calls", "has a call of -2, -1, 1 or 2")
     return _by_gene(calls.astype({"call": np.int8}), "gene calls", names)

@@ -6,11 +6,20 @@ import numpy as np
 import pandas as pd
 
 from tfcancer.cohort import Cohort
-from tfcancer.cohort.tables import LOOKED_FOR
+from tfcancer.cohort.tables import CALL_WORDS, LOOKED_FOR
 from tfcancer.genome.chromosomes import NAMES
 
 # The sample table's columns that say whether each kind of event was looked for.
 ASSAYED_COLUMNS = {kind: f"{kind}_assayed" for kind in LOOKED_FOR}
+MAF_HEADERS = {
+    "sample": "Tumor_Sample_Barcode",
+    "chromosome": "Chromosome",
+    "position": "Start_Position",
+    "ref": "Reference_Allele",
+    "alt": "Tumor_Seq_Allele2",
+    "consequence": "Consequence",
+    "protein": "HGVSp_Short",
+}
 # For each table that is listed by gene: the headers for its columns.
 GENE_TABLES = {
     "protein_changes": {
@@ -22,7 +31,6 @@ GENE_TABLES = {
     "gene_calls": {"gene": "Hugo_Symbol", "sample": "Sample_Id", "call": "Copy_Number_Alteration"},
     "rearrangements": {"sample": "Sample_Id", "gene": "Site1_Hugo_Symbol", "partner": "Site2_Hugo_Symbol"},
 }
-CALL_WORDS = {2: "amplification", 1: "gain", -1: "shallow deletion", -2: "deep deletion"}
 
 
 def write_cohort(cohort: Cohort, folder: Path, suffix: str = ".gz") -> None:
@@ -48,19 +56,10 @@ def write_cohort(cohort: Cohort, folder: Path, suffix: str = ".gz") -> None:
     write(samples.dropna(axis=1, how="all"), "samples.tsv")
     # A table without rows still says that nothing was found.
     if len(cohort.mutations) or (cohort.samples.sequenced.any() and not len(cohort.protein_changes)):
-        headers = {
-            "sample": "Tumor_Sample_Barcode",
-            "chromosome": "Chromosome",
-            "position": "Start_Position",
-            "ref": "Reference_Allele",
-            "alt": "Tumor_Seq_Allele2",
-            "consequence": "Consequence",
-            "protein": "HGVSp_Short",
-        }
         mutations = (
             cohort.mutations if (cohort.mutations.protein != "").any() else cohort.mutations.drop(columns="protein")
         )
-        write(placed(mutations).rename(columns=headers), f"mutations.maf{suffix}")
+        write(placed(mutations).rename(columns=MAF_HEADERS), f"mutations.maf{suffix}")
     if len(cohort.segments):
         write(
             placed(cohort.segments).dropna(axis=1, how="all").rename(columns={"copies": "total_cn"}),

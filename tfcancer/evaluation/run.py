@@ -18,14 +18,13 @@ from tfcancer.evaluation.metrics import Scored, coarse_summary
 from tfcancer.pages import render
 from tfcancer.prediction.table import predict
 from tfcancer.readers.clinical.labels import classes_meant_by, in_folds, labels_not_understood, labels_of
+from tfcancer.readers.summary import listing
 from tfcancer.serving.patients import was_trained_on
 from tfcancer.serving.saved import SavedModel
 from tfcancer.storage.staging import staged
 from tfcancer.storage.tsv import write_tsv
 
 log = logging.getLogger(__name__)
-
-MOST_LABELS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -139,6 +138,5 @@ def evaluate(
 
 
 def _listed(not_understood: dict[str, int]) -> str:
-    named = [f"{name!r} ({count:,})" for name, count in list(not_understood.items())[:MOST_LABELS_NAMED]]
-    more = f" and {len(not_understood) - len(named):,} more" if len(not_understood) > len(named) else ""
-    return f" Not understood: {', '.join(named)}{more}." if named else ""
+    named = [f"{name!r} ({count:,})" for name, count in not_understood.items()]
+    return f" Not understood: {listing(named)}." if named else ""

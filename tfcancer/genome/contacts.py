@@ -13,6 +13,8 @@ from tfcancer.genome.chromosomes import LENGTHS, STRIDE, X, containing_interval,
 # Contacts fall off steeply, so the strongest carry nearly all the weight. The limit bounds fine maps' cost.
 MOST_NEIGHBOURS = 256
 BALANCING_ROUNDS = 50
+# A bin with less than this share of the median bin's contacts is mostly unmappable, and balancing would blow it up.
+LEAST_COVERAGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def balanced(contacts: sparse.csr_matrix) -> sparse.csr_matrix:
     seen = contacts @ np.ones(contacts.shape[0])
     if not seen.any():
         return contacts
-    weights = (seen > 0.05 * np.median(seen[seen > 0])).astype(float)
+    weights = (seen > LEAST_COVERAGE * np.median(seen[seen > 0])).astype(float)
     for _ in range(BALANCING_ROUNDS):
         totals = weights * (contacts @ weights)
         weights = np.divide(weights, np.sqrt(totals), out=np.zeros_like(weights), where=totals > 0)

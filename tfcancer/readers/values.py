@@ -22,6 +22,7 @@ CHROMOSOMES = {name.lower(): number for number, name in enumerate(NAMES, 1)} | {
 SPREADSHEET_NUMBER = re.compile(r"\d[.,]?(\d*)E\+?(\d+)")
 # Zeros at a number's end may be left out, and one exact position in a hundred ends in two.
 MOST_DIGITS_LEFT_OUT = 2
+# Lists of categories up to this long are cached.
 FEW_CATEGORIES = 8
 
 # A column as its distinct texts, and each row's index among them. Work on the first is quick.

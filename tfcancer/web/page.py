@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tfcancer import __version__
 from tfcancer.cohort import SEXES, WHOLE_ASSAYS, Cohort
 from tfcancer.cohort.sites import BIOPSY_SITES
+from tfcancer.cohort.tables import CALL_WORDS
 from tfcancer.genome.chromosomes import LENGTHS
 from tfcancer.genome.panels import PANELS
 from tfcancer.report.findings import tumour_page
@@ -16,7 +17,6 @@ from tfcancer.web.cases import Case
 from tfcancer.web.forms import MOST_UPLOAD_MB
 
 EXAMPLE = "KRAS G12D, TP53 R175H, SMAD4 R361H, CDKN2A loss"
-GENE_CALLS = {2: "amplification", 1: "gain", -1: "loss", -2: "deep deletion"}
 # An exome's alterations would bury the report, so longer lists are only counted.
 MOST_LISTED = 40
 
@@ -54,7 +54,7 @@ def _understood(tumour: Cohort) -> str:
         f"{row.gene} {row.change or 'mutation'}" + (f" ({row.consequence})" if row.consequence != "unknown" else "")
         for row in tumour.protein_changes.itertuples()
     ]
-    calls = [f"{row.gene} {GENE_CALLS[row.call]}" for row in tumour.gene_calls.itertuples()]
+    calls = [f"{row.gene} {CALL_WORDS[row.call]}" for row in tumour.gene_calls.itertuples()]
     rearrangements = [
         f"{row.gene}::{row.partner}" if row.partner else f"{row.gene} rearrangement"
         for row in tumour.rearrangements.itertuples()

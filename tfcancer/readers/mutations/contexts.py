@@ -14,6 +14,7 @@ from tfcancer.readers.reading import Reading
 from tfcancer.readers.values import chromosome_number
 
 TRIPLETS = {"".join(bases): number for number, bases in enumerate(product("ACGT", repeat=3))}
+# If more of the substitutions than this have another reference base, the contexts are of another build.
 MOST_MISMATCHES = 0.1
 
 
