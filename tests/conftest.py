@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -11,6 +12,7 @@ from textwrap import dedent
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from mutation_files import vcf_text
 
 import tfcancer
 from tfcancer.cli import main
@@ -24,6 +26,7 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored" / "format1"
 RELEASE, SHIPPED = "1d54e09", "saved_models/pancancer/1"
+COSTLY_FIXTURES = ("trained", "parent", "stored", "url")
 # Narrow networks. The first four learn the simulated cohort in seconds; the others only need to train and export.
 TINY = {
     "fusion": {"width": 32, "epochs": 10, "batch_size": 32, "boosting_rounds": 5},
@@ -38,10 +41,10 @@ TINY = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share the trained models go to one process, so that each model is trained once."""
+    """Tests that share a costly fixture go to one process, so that it is made once."""
     for item in items:
-        if "trained" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("trained"))
+        if costly := next((name for name in COSTLY_FIXTURES if name in item.fixturenames), None):
+            item.add_marker(pytest.mark.xdist_group(costly))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -157,3 +160,22 @@ def shared():
     if not folder.exists():
         pytest.skip("the real data is not beside the checkout, in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def vcf(write):
+    """Write a VCF of these records."""
+    return lambda records, samples="", meta="", name="t.vcf": write(name, vcf_text(records, samples, meta))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # The environment of `make test-s3` lacks it.
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("no Chromium is on the PATH")
+    assert program, "CI needs Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])

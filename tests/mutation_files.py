@@ -25,3 +25,28 @@ def vcf_text(records, samples="", meta=""):
 def in_braf(*ends):
     """Records of A>T at successive positions, given from FILTER on."""
     return [f"7 | {BRAF + number} | . | A | T | . | {end}" for number, end in enumerate(ends)]
+
+
+MAF = """
+Hugo_Symbol | Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele2 | Variant_Classification | Tumor_Sample_Barcode
+BRAF | 7 | 140453136 | A | T | Missense_Mutation | 007
+TP53 | 17 | 7577121 | GC | - | Frame_Shift_Del | 007
+ATRX | X | 76938000 | - | TTT | In_Frame_Ins | NA
+"""
+ROWS = [
+    ("007", 7, 140453136, "A", "T", "missense"),
+    ("007", 17, 7577121, "GC", "-", "frameshift"),
+    ("NA", 23, 76938000, "-", "TTT", "inframe"),
+]
+
+
+def marked(text):
+    """Rows without their marks, and the positions of those to keep."""
+    lines = [line.lstrip() for line in text.splitlines() if line.strip()]
+    return [line[2:] for line in lines], [BRAF + number for number, line in enumerate(lines) if line[0] == "+"]
+
+
+def kept_in(path):
+    cohort = read_cohort(path)
+    assert len(cohort) == 1
+    return cohort.mutations.position.tolist()

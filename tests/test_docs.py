@@ -4,13 +4,26 @@ import shutil
 
 import nbformat
 import pytest
-from conftest import ROOT
+from conftest import ROOT, TINY
 from nbclient import NotebookClient
+
+from tfcancer.models import family_named
 
 GUIDES = ["README.md", "docs/predict.md", "docs/report.md", "docs/train.md"]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
+@pytest.fixture
+def short_training(monkeypatch):
+    """Every preset is a narrow network for one epoch. What a network learns is tested elsewhere."""
+    monkeypatch.setattr("tfcancer.training.fine_tuning.replay.ROUNDS", 1)
+    for name, tiny in TINY.items():
+        family, sizes = family_named(name), {key: tiny[key] for key in tiny.keys() & {"width", "widths", "hidden"}}
+        presets = {preset: settings.changed(sizes | {"epochs": 1}) for preset, settings in family.presets.items()}
+        monkeypatch.setattr(family, "presets", presets)
+
+
+@pytest.mark.usefixtures("short_training")
 @pytest.mark.parametrize("page", GUIDES)
 def test_the_commands_and_code_of_a_guide_run(page, study, domains, cli, tmp_path, monkeypatch):
     """In a folder with the examples, and a simulated `cohort`. `make` is what runs these tests."""

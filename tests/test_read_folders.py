@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 import pytest
-from test_read_study import BRAF, MAF, NINE, SEG, VCF, rows
+from study_files import BRAF, MAF, NINE, SEG, VCF, rows
 
 from tfcancer import UserError, read_cohort
 from tfcancer.genome.spectra import CHANNELS

@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from test_read_study import BRAF, MAF, VCF, rows
+from study_files import BRAF, MAF, VCF, rows
 
 from tfcancer import UserError, read_cohort
 from tfcancer.errors import UnknownKindError

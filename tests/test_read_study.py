@@ -1,3 +1,5 @@
+"""Several files, sample tables and options, joined into one cohort."""
+
 import gzip
 import json
 import logging
@@ -11,6 +13,7 @@ import pandas as pd
 import pysam
 import pytest
 from click.testing import CliRunner
+from study_files import BRAF, MAF, NINE, SEG, rows
 
 from tfcancer import UserError, read_cohort
 from tfcancer.cli import main
@@ -20,16 +23,6 @@ from tfcancer.cohort.writers import write_cohort
 from tfcancer.readers.inspection import inspect
 from tfcancer.readers.lifting import UNPLACED
 from tfcancer.readers.streams import held
-
-MAF = "Tumor_Sample_Barcode | Chromosome | Start_Position | Reference_Allele | Tumor_Seq_Allele2\n"
-BRAF = " | 7 | 140453136 | A | T\n"
-SEG = "ID | chrom | loc.start | loc.end | seg.mean\n"
-NINE = " | 9 | 1 | 141000000 | -0.5\n"
-VCF = "##fileformat=VCFv4.2\n##reference=GRCh37\n#CHROM | POS | ID | REF | ALT | QUAL | FILTER | INFO\n"
-
-
-def rows(table, *columns):
-    return (table[list(columns)] if columns else table).to_numpy().tolist()
 
 
 def test_a_cbioportal_study_is_one_argument(write, tmp_path):

@@ -15,7 +15,6 @@ import requests
 from conftest import ROOT
 from playwright.sync_api import expect
 from test_export import server  # noqa: F401
-from test_report import browser  # noqa: F401
 
 import tfcancer
 from tfcancer.web import app, cases, forms
@@ -233,7 +232,7 @@ def test_the_command_serves_on_loopback_prints_nothing_of_a_patient_and_stops_cl
 
 
 @pytest.fixture
-def page(browser, url):  # noqa: F811
+def page(browser, url):
     """The page at a tablet's width. It must raise no error, open no dialog and ask no other server."""
     page, problems = browser.new_page(viewport={"width": 768, "height": 1024}), []
     page.on("pageerror", lambda error: problems.append(error))
