@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -83,13 +82,15 @@ def _stacked(tables: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataF
         ]
         if not isinstance(parts[0], pd.Categorical):
             return np.concatenate(parts)
-        # pandas' own union is slow on thousands of small files.
-        texts = [part.categories.tolist() for part in parts]
-        offsets = np.cumsum([0, *map(len, texts[:-1])])
-        codes = np.concatenate(
-            [part.codes.astype(np.int32) + int(offset) for part, offset in zip(parts, offsets, strict=True)]
-        )
-        return categorical(list(chain.from_iterable(texts)), codes)
+        # pandas' own union is slow on thousands of small files. Those that were read together share their categories.
+        texts: list[str] = []
+        offsets: dict[int, int] = {}
+        for part in parts:
+            if id(part.categories) not in offsets:
+                offsets[id(part.categories)] = len(texts)
+                texts += part.categories.tolist()
+        codes = [part.codes.astype(np.int32) + offsets[id(part.categories)] for part in parts]
+        return categorical(texts, np.concatenate(codes))
 
     return tables[0] if len(tables) == 1 else pd.DataFrame({name: column(name) for name in columns}, copy=False)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from tfcancer.readers.mutations.variants import REPEATED, repeats, spelled_as_ma
 from tfcancer.readers.parts import KeyValues, Parts
 from tfcancer.readers.reading import NOT_DATA, Reading, count_dropped, placed_rows, require_placed
 from tfcancer.readers.tables import TextTable, read_together
-from tfcancer.readers.values import distinct, mapped, positions
+from tfcancer.readers.values import categorical, distinct, mapped, positions
 from tfcancer.readers.vcf.annotations import annotate, transcript_fields
 from tfcancer.readers.vcf.calls import evidence_by_tumour, samples_in, tumour_votes
 from tfcancer.readers.vcf.fields import Alleles
@@ -113,11 +114,15 @@ def _split_by_file(
     # Files may share a sample's name, so here each file's tumours have numbers of their own.
     in_each = len(readings[0].samples)
     sample = list(map(str, range(len(readings) * in_each))), owner * in_each + tumour
-    repeated = repeats(table_of({"sample": sample} | table, kept))
-    kept = kept[count_dropped(readings, {REPEATED: repeated}, len(kept), owner[kept])]
+    whole = table_of({"sample": sample} | table, kept)
+    is_first = count_dropped(readings, {REPEATED: repeats(whole)}, len(kept), owner[kept])
+    # The files' tables share their categories, which would cost more to make for each than its lines cost to read.
+    columns, kept = {name: whole[name].values[is_first] for name in table}, kept[is_first]
     ends = np.searchsorted(owner[kept], np.arange(len(readings) + 1)).tolist()
     for reading, first, end in zip(readings, ends, ends[1:], strict=False):
-        reading.table = table_of({"sample": (reading.samples, tumour)} | table, kept[first:end])
+        own = {name: column[first:end] for name, column in columns.items()}
+        samples = categorical(reading.samples, tumour[kept[first:end]])
+        reading.table = pd.DataFrame({"sample": samples} | own, copy=False)
 
 
 def _check_lines(
