@@ -13,10 +13,13 @@ from tfcancer import Cohort
 from tfcancer.models.fusion.inputs import INPUTS
 from tfcancer.models.fusion.inputs.base import Input
 from tfcancer.models.fusion.inputs.events import SampleValue
-from tfcancer.prediction.calls import Reason
-from tfcancer.report import evidence
+from tfcancer.prediction.calls import Prior, Reason
+from tfcancer.prediction.table import predictions_of
+from tfcancer.report import evidence, explaining, removal
 from tfcancer.report.evidence import events_of
 from tfcancer.report.verdict import HEADLINES
+from tfcancer.report.writing import write_pages
+from tfcancer.serving import answers
 
 
 def test_idh1_and_the_codeletion_explain_a_glioma(cohort, shipped):
@@ -68,7 +71,7 @@ def test_a_focal_event_is_named_after_its_gene_and_weighed_with_its_gene_call(co
 
     level = Cohort.of(amplified.samples, None, pd.concat([others, seven.assign(log2=0)]))
     expected = tfcancer.predict(level, shipped).filter(regex="^p_").to_numpy()
-    assert evidence.probabilities_without(amplified, [(0, same)], shipped) == pytest.approx(expected, abs=1e-3)
+    assert removal.probabilities_without(amplified, [(0, same)], shipped) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_new_input_brings_its_own_events(cohort, shipped, monkeypatch):
@@ -131,3 +134,31 @@ def test_an_arm_without_data_is_no_event_and_a_sliver_says_nothing_by_itself(coh
     assert "loss of 19q" in arms
     assert all(re.search(r" (1|2|19)[pq]?$", name) for name in arms)
     assert list(tfcancer.explain(sliver, shipped)[0].inputs_alone) == ["mutations"]
+
+
+def test_findings_are_the_same_in_small_batches_that_must_wait_for_the_model(shipped, cohort, monkeypatch):
+    some = cohort.take(range(5))
+    at_once = tfcancer.explain(some, shipped)
+    monkeypatch.setattr(explaining, "TUMOURS_AT_ONCE", 2)
+    monkeypatch.setattr(answers, "MOST_BYTES_WAITING", 10_000)
+    assert any(one.types[0].evidence_for for one in at_once)
+    for one, other in zip(tfcancer.explain(some, shipped), at_once, strict=True):
+        own, expected = ({x.name: x.probability_without for x in y.types[0].evidence_for} for y in (one, other))
+        assert (one.sample, own) == (other.sample, pytest.approx(expected, abs=1e-4))
+
+
+def test_a_model_that_fails_while_pages_are_written_leaves_none(shipped, cohort, tmp_path, monkeypatch):
+    some, model, prior = cohort.take(range(4)), Altered(shipped), Prior((), None)
+    predictions, answer, calls = predictions_of(some, model, None, prior), model.answer, iter(range(2))
+
+    def failing(records):
+        if next(calls, None) is None:
+            raise tfcancer.UserError("no answer")
+        return answer(records)
+
+    model.answer = failing
+    monkeypatch.setattr(explaining, "TUMOURS_AT_ONCE", 1)
+    findings = explaining.findings_of(some, model, prior, predictions)
+    with pytest.raises(tfcancer.UserError, match="no answer"):
+        write_pages(findings, some.samples["sample"].tolist(), tmp_path / "report", overwrite=False)
+    assert not list(tmp_path.iterdir())

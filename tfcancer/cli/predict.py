@@ -88,15 +88,16 @@ def predict(
     if "mismatch" in table and (unchecked := (table.mismatch == "").sum()):
         types = ", ".join(loaded.description.class_names)
         log.info("%d samples were not checked: they have no data, or their label is none of %s.", unchecked, types)
-    # Nothing is written until every answer is in, so that a refusal leaves no output.
+    # Nothing is put in place until every answer is in, so that a refusal leaves no output.
     embedded = embed(cohort, loaded) if embeddings else None
     if report or as_json:
         from tfcancer.report import writing
         from tfcancer.report.explaining import findings_of
 
-        findings = findings_of(cohort, loaded, prior, predictions)
+        found = findings_of(cohort, loaded, prior, predictions)
+        findings = list(found) if as_json else found
         if report:
-            writing.write_reports(findings, report, overwrite)
+            writing.write_pages(findings, table["sample"].tolist(), report, overwrite)
     if embedded is not None:
         with written(embeddings, overwrite) as stream:
             write_tsv(embedded, stream)

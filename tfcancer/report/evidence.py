@@ -12,8 +12,8 @@ from tfcancer.models.fusion.inputs import INPUTS
 from tfcancer.models.fusion.inputs.events import Event
 from tfcancer.prediction.calls import reweighted
 from tfcancer.report.findings import Alteration, Candidate, Evidence, Findings
-from tfcancer.report.removal import probabilities_without
-from tfcancer.serving.answers import Model
+from tfcancer.report.removal import tumours_without
+from tfcancer.serving.answers import AskAhead
 from tfcancer.serving.description import Description
 
 # Weighing an event costs a prediction. A cohort's tumours share this many, and each gets a number within the range.
@@ -51,37 +51,44 @@ def most_weighed(tumours: int) -> int:
     return int(np.clip(PREDICTIONS_TO_SHARE // max(tumours, 1), *WEIGHED_RANGE))
 
 
-def add_evidence(
-    findings: Sequence[Findings],
-    events: Sequence[dict[str, list[Event]]],
-    cohort: Cohort,
-    model: Model,
-    factors: NDArray[Any],
-    most: int,
-) -> None:
-    """Ask the model about each tumour without each of its events, and give its likeliest types their evidence.
+class Weighing:
+    """Asks the model about each tumour without each of its events. `finished` waits for the answers.
 
     Args:
         findings: one for each of the cohort's tumours.
         events: what `events_of` returned for them.
         cohort: the tumours.
-        model: the model that called them.
-        factors: of the user's prior.
+        ask_ahead: asks the model that called them.
         most: how many of a tumour's events to weigh.
     """
-    weighed = []
-    for one, named in zip(findings, events, strict=True):
-        read = [same for same in named.values() if same[0].priority > 0] if one.types else []
-        weighed.append(sorted(read, key=lambda same: -same[0].priority)[:most])
-        one.events_weighed, one.events_not_weighed = len(read[:most]), len(read[most:])
-    removals = [(tumour, same) for tumour, own in enumerate(weighed) for same in own]
-    if not removals:
-        return
-    without = reweighted(probabilities_without(cohort, removals, model), factors).clip(EPSILON, 1 - EPSILON)
-    borders, classes = np.cumsum(list(map(len, weighed)))[:-1], model.description.class_names
-    for one, own, answers in zip(findings, weighed, np.split(without, borders), strict=True):
-        for candidate in one.types[:TYPES_EXPLAINED]:
-            _weigh(candidate, own, answers[:, classes.index(candidate.code)])
+
+    def __init__(
+        self,
+        findings: Sequence[Findings],
+        events: Sequence[dict[str, list[Event]]],
+        cohort: Cohort,
+        ask_ahead: AskAhead,
+        most: int,
+    ) -> None:
+        self._findings, self._weighed = findings, []
+        for one, named in zip(findings, events, strict=True):
+            read = [same for same in named.values() if same[0].priority > 0] if one.types else []
+            self._weighed.append(sorted(read, key=lambda same: -same[0].priority)[:most])
+            one.events_weighed, one.events_not_weighed = len(read[:most]), len(read[most:])
+        removals = [(tumour, same) for tumour, own in enumerate(self._weighed) for same in own]
+        self._answers = [ask_ahead(some) for some in tumours_without(cohort, removals)]
+
+    def finished(self, classes: Sequence[str], factors: NDArray[Any]) -> Sequence[Findings]:
+        """The findings, with the evidence for their likeliest types. `factors` are those of the user's prior."""
+        if not self._answers:
+            return self._findings
+        without = np.concatenate([answer()["probabilities"] for answer in self._answers])
+        without = reweighted(without, factors).clip(EPSILON, 1 - EPSILON)
+        borders = np.cumsum(list(map(len, self._weighed)))[:-1]
+        for one, own, answers in zip(self._findings, self._weighed, np.split(without, borders), strict=True):
+            for candidate in one.types[:TYPES_EXPLAINED]:
+                _weigh(candidate, own, answers[:, classes.index(candidate.code)])
+        return self._findings
 
 
 def _weigh(candidate: Candidate, events: list[list[Event]], without: NDArray[np.float64]) -> None:

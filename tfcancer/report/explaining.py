@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,16 @@ from tfcancer.models.fusion.views import COPY_NUMBER, MUTATIONS, SOURCES
 from tfcancer.prediction.calls import WARNINGS, Prior, Reason, reweighted
 from tfcancer.prediction.table import Predictions, predictions_of
 from tfcancer.progress import with_progress
-from tfcancer.report.evidence import add_evidence, alterations_of, events_of, most_weighed
+from tfcancer.report.evidence import Weighing, alterations_of, events_of, most_weighed
 from tfcancer.report.findings import SCHEMA_VERSION, CohortFindings, DensityMatch, Findings, Similar
 from tfcancer.report.measurements import measurements
 from tfcancer.report.track_record import further_inputs, is_measured, track_record
 from tfcancer.report.verdict import HEADLINES, TYPES_SHOWN, Ranking, headline, shortlist_length
-from tfcancer.serving.answers import Model, ask, in_batches, load_model
+from tfcancer.serving.answers import AskAhead, Model, ask, asking_ahead, in_batches, load_model
 from tfcancer.serving.description import Calibration
 
-TUMOURS_AT_ONCE = 1024
+# The first batch is prepared, and the last written, while the model is idle. So they are not large.
+TUMOURS_AT_ONCE = 512
 # How many are listed: types for each input alone, types of similar tumours, and density templates.
 TYPES_FOR_AN_INPUT, MOST_SIMILAR, TEMPLATES_SHOWN = 3, 10, 3
 # The warnings in the order in which they head a report.
@@ -57,11 +59,11 @@ def explain(
         'IDH1'
     """
     model, given = load_model(model), Prior(exclude, prior)
-    return findings_of(cohort, model, given, predictions_of(cohort, model, label, given))
+    return CohortFindings(findings_of(cohort, model, given, predictions_of(cohort, model, label, given)))
 
 
-def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predictions) -> list[Findings]:
-    """Like `explain`, but from predictions that are already made.
+def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predictions) -> Iterator[Findings]:
+    """Like `explain`, but from predictions that are already made, and one tumour after another.
 
     Args:
         cohort: the tumours.
@@ -69,7 +71,7 @@ def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predict
         prior: the user's.
         predictions: what `predictions_of` returned for these arguments.
     """
-    description, verdicts = model.description, list(_Verdicts(cohort, model, prior, predictions))
+    description, verdicts = model.description, iter(_Verdicts(cohort, model, prior, predictions))
     notes = defaultdict(list)
     for sample, note in cohort.notes:
         notes[sample].append(note)
@@ -79,12 +81,13 @@ def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predict
         "prior_given": prior.is_given,
         "versions": {"tfcancer": __version__, "model": model.name, "schema": SCHEMA_VERSION},
     }
-    findings = CohortFindings()
-    for part in with_progress(list(in_batches(cohort.counts(), TUMOURS_AT_ONCE)), "Explaining"):
+
+    def started(part: slice, ask_ahead: AskAhead) -> Weighing:
         rows = range(len(cohort))[part]
         some = cohort if len(rows) == len(cohort) else cohort.take(rows)
-        events, assays = events_of(some, description), [assay for _, assay in verdicts[part]]
-        explained = [
+        own_verdicts = list(islice(verdicts, len(rows)))
+        events, assays = events_of(some, description), [assay for _, assay in own_verdicts]
+        findings = [
             Findings(
                 **common,
                 **verdict,
@@ -93,12 +96,19 @@ def findings_of(cohort: Cohort, model: Model, prior: Prior, predictions: Predict
                 read=notes[""] + notes[verdict["sample"]],
             )
             for (verdict, _), measured, own in zip(
-                verdicts[part], measurements(some, description, assays), events, strict=True
+                own_verdicts, measurements(some, description, assays), events, strict=True
             )
         ]
-        add_evidence(explained, events, some, model, prior.factors(description), most_weighed(len(cohort)))
-        findings += explained
-    return findings
+        return Weighing(findings, events, some, ask_ahead, most_weighed(len(cohort)))
+
+    classes, factors, last = description.class_names, prior.factors(description), None
+    with asking_ahead(model) as ask_ahead:
+        for part in with_progress(list(in_batches(cohort.counts(), TUMOURS_AT_ONCE)), "Explaining"):
+            # A batch is started before the last is finished, so the model works while the caller writes pages.
+            weighing = started(part, ask_ahead)
+            yield from last.finished(classes, factors) if last else ()
+            last = weighing
+        yield from last.finished(classes, factors) if last else ()
 
 
 class _Verdicts:

@@ -1,7 +1,7 @@
 """Ablation: what the model says of a tumour when some of its events are taken away."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,12 @@ def probabilities_without(cohort: Cohort, removals: Sequence[Removal], model: Mo
         removals: one at least. A tumour may have several, and each is tried by itself.
         model: the model to ask.
     """
-    tumours, answers = np.array([tumour for tumour, _ in removals]), []
+    return np.concatenate([ask(model, some)["probabilities"] for some in tumours_without(cohort, removals)])
+
+
+def tumours_without(cohort: Cohort, removals: Sequence[Removal]) -> Iterator[Cohort]:
+    """A batch at a time, a duplicate of each removal's tumour that lacks its events."""
+    tumours = np.array([tumour for tumour, _ in removals], np.intp)
     for batch in in_batches(cohort.counts()[tumours], TUMOURS_AT_ONCE):
         # Events of one Python class are removed in one step, in which each duplicate loses one at most.
         steps: dict[tuple[type[Event], int], list[tuple[int, Any]]] = defaultdict(list)
@@ -37,8 +42,7 @@ def probabilities_without(cohort: Cohort, removals: Sequence[Removal], model: Mo
         duplicates = _duplicated(cohort, tumours[batch])
         for (kind, _), step in steps.items():
             duplicates = kind.take_away(duplicates, step)
-        answers.append(ask(model, duplicates)["probabilities"])
-    return np.concatenate(answers)
+        yield duplicates
 
 
 def _duplicated(cohort: Cohort, tumours: NDArray[Any]) -> Cohort:

@@ -5,7 +5,7 @@ import html
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -28,7 +28,7 @@ def page_names(samples: Sequence[str]) -> list[str]:
     return [_page_name(sample, uses[sample.lower()] > 1) for sample in samples]
 
 
-def as_json(findings: Sequence[Findings]) -> str:
+def as_json(findings: Iterable[Findings]) -> str:
     """The findings, as `predict --json` prints them."""
     text = TypeAdapter(list[Findings]).dump_json(list(findings), indent=1).decode()
     # Standard output may not take other characters. The standard library's indenting writer is ten times as slow.
@@ -44,13 +44,19 @@ def write_reports(findings: Sequence[Findings], out: str | Path, overwrite: bool
         overwrite: Whether to write into a folder that is not empty. An earlier report's pages are then removed, so
             that the folder shows one run. Other files stay.
     """
-    pages = list(zip(page_names([one.sample for one in findings]), findings, strict=True))
-    with staged(Path(out), overwrite, is_outdated=_is_report_page) as folder:
+    write_pages(findings, [one.sample for one in findings], Path(out), overwrite)
+
+
+def write_pages(findings: Iterable[Findings], samples: Sequence[str], out: Path, overwrite: bool) -> None:
+    """Like `write_reports`, for findings that are still being made. `samples` are their names, in order."""
+    pages = []
+    with staged(out, overwrite, is_outdated=_is_report_page) as folder:
         folder.mkdir()
-        for name, one in pages:
-            (folder / name).write_text(tumour_page(one, indexed=len(pages) > 1), "utf-8")
+        for name, one in zip(page_names(samples), findings, strict=True):
+            (folder / name).write_text(tumour_page(one, indexed=len(samples) > 1), "utf-8")
+            pages.append((name, one))
         if len(pages) > 1:
-            (folder / INDEX).write_text(render("index.html", pages=pages, model=findings[0].model), "utf-8")
+            (folder / INDEX).write_text(render("index.html", pages=pages, model=pages[0][1].model), "utf-8")
 
 
 def _page_name(sample: str, has_namesake: bool) -> str:

@@ -1,6 +1,9 @@
 """Asking a model about a cohort, whether it is loaded here or served elsewhere."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,6 +16,11 @@ from tfcancer.serving.description import Description
 
 # However many tumours a batch may hold, it holds no more rows of data than this, unless one tumour has more.
 MOST_ROWS = 400_000
+# Of records that the model has yet to answer. This is room for all that a report asks about two batches of exomes.
+MOST_BYTES_WAITING = 100_000_000
+
+Outputs = dict[str, NDArray[Any]]
+AskAhead = Callable[[Cohort], Callable[[], Outputs]]
 
 
 class Model(Protocol):
@@ -43,7 +51,7 @@ def load_model(model: Model | str | Path | None = None, server: str | None = Non
     return model
 
 
-def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
+def ask(model: Model, cohort: Cohort) -> Outputs:
     """Run a model on a cohort, in batches.
 
     Args:
@@ -53,14 +61,46 @@ def ask(model: Model, cohort: Cohort) -> dict[str, NDArray[Any]]:
     Returns:
         The export's outputs by name, each with a row for each tumour.
     """
-    description = model.description
+    order = _by_size(cohort)
+    return _joined([model.answer(records) for records in _requests(model.description, cohort, order)], order)
+
+
+@contextmanager
+def asking_ahead(model: Model) -> Iterator[AskAhead]:
+    """Gives a function like `ask` that does not wait for the model. It returns a function that does.
+
+    Only the model runs in the second thread. It needs no interpreter, so the caller's own work goes on meanwhile.
+    """
+    pool, waiting = ThreadPoolExecutor(1), deque[tuple[Future[Outputs], int]]()
+
+    def ask_ahead(cohort: Cohort) -> Callable[[], Outputs]:
+        order, answers = _by_size(cohort), []
+        for records in _requests(model.description, cohort, order):
+            answers.append(pool.submit(model.answer, records))
+            waiting.append((answers[-1], sum(values.nbytes for values in records.values())))
+            while sum(size for _, size in waiting) > MOST_BYTES_WAITING:
+                waiting.popleft()[0].result()
+        return lambda: _joined([answer.result() for answer in answers], order)
+
+    try:
+        yield ask_ahead
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _by_size(cohort: Cohort) -> NDArray[np.intp]:
+    """Tumours of like size go together, so that sentences are padded little."""
+    return np.argsort(cohort.mutation_counts, kind="stable")
+
+
+def _requests(description: Description, cohort: Cohort, order: NDArray[np.intp]) -> Iterator[dict[str, Any]]:
     family = family_named(description.family)
     tables = {name: np.array(values) for name, values in description.client_tables.items()}
-    # Tumours of like size go together, so that sentences are padded little.
-    order = np.argsort(cohort.mutation_counts, kind="stable")
-    sizes = cohort.counts()[order]
-    parts = in_batches(sizes, family.prediction_batch or description.settings["batch_size"])
-    answers = [model.answer(family.records(cohort.take(order[part]), tables, description.inputs)) for part in parts]
+    for part in in_batches(cohort.counts()[order], family.prediction_batch or description.settings["batch_size"]):
+        yield family.records(cohort.take(order[part]), tables, description.inputs)
+
+
+def _joined(answers: list[Outputs], order: NDArray[np.intp]) -> Outputs:
     names, back = answers[0].keys() - {"classes"}, np.argsort(order)
     return {name: np.concatenate([answer[name] for answer in answers])[back] for name in names}
 
