@@ -12,7 +12,7 @@ from pathlib import Path
 from cohorts import print_table
 from speed_features import feature_rows
 from speed_inputs import write_inputs
-from speed_ratios import ratio_rows
+from speed_ratios import NEEDS, ROWS, Bench
 from timing import apart
 
 
@@ -25,16 +25,34 @@ def shown(rows: Iterable[dict[str, object]]) -> list[dict[str, object]]:
     return seen
 
 
-if __name__ == "__main__":
+def main() -> None:
+    def path(text: str) -> Path:
+        return Path(text).resolve()
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with tcga, pcawg, hic and formats")
-    parser.add_argument("--peer", type=Path, help="the boosted-tree script to race")
+    parser.add_argument("data", type=path, help="a folder with the five training cohorts, hic and formats")
+    parser.add_argument("--peer", type=path, help="the boosted-tree script to race")
+    parser.add_argument("--earlier", type=path, help="a checkout of 1d54e09, to race its deepcna-2d")
     parser.add_argument("--only", choices=["ratios", "features"], help="one of the two tables")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, metavar="NAME", help=f"only these ratios: {' '.join(ROWS)}")
+    parser.add_argument("--repeats", type=int, default=3, help="a ratio's short processes are the quickest of so many")
     parser.add_argument("--feature", default="", help="only the features whose names hold this")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        if options.only != "features":
-            print_table(shown(ratio_rows(options.data, options.peer, Path(folder))))
-        if options.only != "ratios":
+    if options.only != "features":
+        lacking = {name: option for name, option in NEEDS.items() if not getattr(options, option)}
+        for name in lacking.keys() & set(options.rows or ()):
+            parser.error(f"{name} needs --{lacking[name]}")
+        for name, option in () if options.rows else lacking.items():
+            print(f"{name} is left out, as it needs --{option}.", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            bench = Bench(options.data, Path(folder), options.peer, options.earlier, options.repeats)
+            names = [name for name in dict.fromkeys(options.rows or ROWS) if name not in lacking]
+            print_table(shown(pair.cells() for name in names for pair in ROWS[name](bench)))
+    if options.only == "features" or not (options.only or options.rows):
+        with tempfile.TemporaryDirectory() as folder:
             inputs = apart(write_inputs, options.data, Path(folder))
             print_table(shown(feature_rows(inputs, Path(folder), options.feature)), decimals=2)
+
+
+if __name__ == "__main__":
+    main()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from speed_inputs import COHORT, ODD_ONES, ONE, TCGA, TENFOLD
+from speed_inputs import COHORT, LISTS, ODD_ONES, ONE, TCGA, TENFOLD
 from timing import apart, command, timed
 
 import tfcancer
@@ -59,7 +59,7 @@ def cross_validate(cohort: Cohort, _: Any, out: Path) -> None:
 
 FEATURES = {
     "inspect": Feature("inspect", None, (ONE, COHORT, TCGA)),
-    "predict": predicting((ONE, *ODD_ONES, COHORT, TCGA, TENFOLD)),
+    "predict": predicting((ONE, *ODD_ONES, *LISTS, COHORT, TCGA, TENFOLD)),
     "predict, with reports": Feature("predict --report", report, (ONE, *ODD_ONES[:3], COHORT, TCGA)),
     "predict, deepcna-2d": predicting((COHORT, TCGA), "deepcna-2d"),
     "predict, charcnn": predicting((ONE, COHORT, TCGA), "charcnn"),

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -17,13 +18,13 @@ class Run(NamedTuple):
     printed: str
 
 
-def python(*arguments: object, repeats: int = 1) -> Run:
-    """The quickest of some runs of a Python process."""
+def python(*arguments: object, repeats: int = 1, checkout: Path | None = None) -> Run:
+    """The quickest of some runs of a Python process. One that runs in a `checkout` imports tfcancer from there."""
     runs = []
     for _ in range(repeats):
         with tempfile.TemporaryFile("w+") as output:
             began = time.perf_counter()
-            child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=output)
+            child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=output, cwd=checkout)
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - began
             output.seek(0)
@@ -33,8 +34,8 @@ def python(*arguments: object, repeats: int = 1) -> Run:
     return min(runs)
 
 
-def command(*arguments: object, repeats: int = 1) -> Run:
-    return python("-m", "tfcancer", *arguments, repeats=repeats)
+def command(*arguments: object, repeats: int = 1, checkout: Path | None = None) -> Run:
+    return python("-m", "tfcancer", *arguments, repeats=repeats, checkout=checkout)
 
 
 def timed(work: Callable[[], Any]) -> float:
