@@ -57,6 +57,7 @@ def test_tumours_under_an_unknown_header_are_refused_and_not_pooled(tumours, nam
         ("Nr", "1 2 3 4", 1),
         ("ID", "1 2 3 4", 1),
         ("ID", "3 1 0 2", -1),
+        ("ID", "1.0 2.0 3.0 4.0", 1),
         ("ID", "rs113488022 . COSV56056643 .", 1),
     ],
 )

@@ -91,7 +91,13 @@ training = together(
     click.option("--label", metavar="COLUMN", default="cancer_type", show_default=True, help="The column to learn."),
     listed("--classes", "A,B,...", "Learn these classes only; `packaged` reads labels as the 60 types."),
     epochs,
-    click.option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="A seed repeats a run."),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**31 - 1),
+        metavar="N",
+        default=0,
+        help="Sets the split, the first weights and the order.",
+    ),
 )
 model_folder = click.option(
     "--model", type=PATH, metavar="DIR", help="What `train --out` wrote. Without it, the shipped model."

@@ -72,7 +72,7 @@ def _identifies_rows(text: TextTable, columns: Mapping[str, int]) -> bool:
         return False
     rows = _table(text, {name: columns[name] for name in ("sample", *ALTERATION) if name in columns})
     rows = rows[~rows["sample"].map(is_missing)]
-    names = rows.pop("sample")
+    names = rows.pop("sample").str.replace(r"[.,]0+$", "", regex=True)
     if not names.is_unique:
         return False
     # A tumour has no alteration twice, and a cohort's commonest ones recur.
