@@ -188,3 +188,27 @@ def test_one_real_tumour_on_both_builds_and_one_from_two_callers(shared, shipped
     assert (
         predict(read_cohort(*shared.glob("formats/copy_number/*HCC2218*")), shipped).prediction.tolist() == ["BRCA"] * 2
     )
+
+
+def test_a_cohort_that_is_judged_in_parts_gets_the_same_table(shipped, cohort, monkeypatch):
+    some = cohort.take(range(7))
+    whole = tfcancer.predict(some, shipped, label="cancer_type")
+    monkeypatch.setattr("tfcancer.prediction.table.TUMOURS_AT_ONCE", 3)
+    pd.testing.assert_frame_equal(tfcancer.predict(some, shipped, label="cancer_type"), whole, atol=1e-4)
+
+
+def test_an_answer_that_is_no_number_costs_only_its_own_tumour_the_call(shipped, cohort, monkeypatch):
+    some, answer = cohort.take(range(3)), shipped.answer
+    whole = tfcancer.predict(some, shipped)
+
+    def spoiled(records):
+        found = answer(records)
+        return found | {"familiarity": np.where(np.arange(len(found["kind"])) == 0, np.nan, found["familiarity"])}
+
+    monkeypatch.setattr(shipped, "answer", spoiled)
+    # The first of each part is spoiled, so the second part has no sound answer.
+    monkeypatch.setattr("tfcancer.prediction.table.TUMOURS_AT_ONCE", 2)
+    table = tfcancer.predict(some, shipped)
+    (sound,) = table.index[table.call != "no_call"]
+    assert table.probability[sound] == pytest.approx(whole.probability[sound], abs=1e-4)
+    assert table.reason.drop(sound).str.contains("not a number").all()

@@ -14,7 +14,7 @@ from tfcancer.models import family_named
 from tfcancer.prediction.calls import WARNINGS, Answer, Prior, Reason, group_matrix, reasons_against, reweighted
 from tfcancer.prediction.label_check import allowed_classes, label_check
 from tfcancer.readers.clinical.labels import labels_of
-from tfcancer.serving.answers import Model, ask, load_model
+from tfcancer.serving.answers import Model, ask, end_to_end, load_model
 from tfcancer.serving.description import Description
 
 # The columns before the classes' probabilities, with their values for a sample that gets no call.
@@ -27,6 +27,9 @@ LAST_COLUMNS = {
     "shortlist": "",
     "familiarity": np.nan,
 }
+
+# Judging a cohort takes several times its own memory, so a large one is judged in parts.
+TUMOURS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True)
@@ -104,23 +107,28 @@ def predictions_of(cohort: Cohort, model: Model, label: str | None, prior: Prior
     )
     probabilities[~has_data] = np.nan
 
-    rows, answer, reasons = np.flatnonzero(usable), {}, {}
-    if len(rows):
-        answer = ask(model, cohort if usable.all() else cohort.take(rows))
-        sound = np.all([np.isfinite(values.reshape(len(rows), -1)).all(1) for values in answer.values()], 0)
-        cells["reason"][rows[~sound]], probabilities[rows[~sound]] = (
-            "the model's answer was not a number; check its values",
-            np.nan,
-        )
-        rows, answer = rows[sound], {name: values[sound] for name, values in answer.items()}
-    if len(rows):
+    answered, asked_rows = np.zeros(len(cohort), bool), np.flatnonzero(usable)
+    answers, all_reasons = [], []
+    for first in range(0, len(asked_rows), TUMOURS_AT_ONCE):
+        rows = asked_rows[first : first + TUMOURS_AT_ONCE]
         asked = cohort if len(rows) == len(cohort) else cohort.take(rows)
-        probabilities[rows] = reweighted(answer["probabilities"], factors)
+        answer = ask(model, asked)
+        sound = np.all([np.isfinite(values.reshape(len(rows), -1)).all(1) for values in answer.values()], 0)
+        if not sound.all():
+            cells["reason"][rows[~sound]] = "the model's answer was not a number; check its values"
+            probabilities[rows[~sound]] = np.nan
+            if not sound.any():
+                continue
+            rows, asked = rows[sound], cohort.take(rows[sound])
+            answer = {name: values[sound] for name, values in answer.items()}
+        answered[rows], probabilities[rows] = True, reweighted(answer["probabilities"], factors)
         reasons = reasons_against(asked, answer, description, factors)
         found = _calls(probabilities[rows], answer, reasons, description)
         found |= dict(label_check(allowed[rows], asked.samples.sex, answer, description).items()) if label else {}
         for name, values in found.items():
             cells[name][rows] = values
+        answers.append(answer)
+        all_reasons.append(reasons)
 
     cells["probability"] = probabilities.max(1)
     cells["prediction"] = np.where(
@@ -128,7 +136,8 @@ def predictions_of(cohort: Cohort, model: Model, label: str | None, prior: Prior
     )
     by_class = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in description.class_names])
     table = pd.DataFrame({"sample": cohort.samples["sample"].to_numpy()} | cells).infer_objects()
-    return Predictions(pd.concat([table, by_class], axis=1), rows, answer, reasons)
+    table = pd.concat([table, by_class], axis=1)
+    return Predictions(table, np.flatnonzero(answered), end_to_end(answers), end_to_end(all_reasons))
 
 
 def _calls(

@@ -1,11 +1,11 @@
 """Asking a model about a cohort, whether it is loaded here or served elsewhere."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ MOST_ROWS = 400_000
 # Of records that the model has yet to answer. This is room for all that a report asks about two batches of exomes.
 MOST_BYTES_WAITING = 100_000_000
 
+Key = TypeVar("Key")
 Outputs = dict[str, NDArray[Any]]
 AskAhead = Callable[[Cohort], Callable[[], Outputs]]
 
@@ -101,8 +102,13 @@ def _requests(description: Description, cohort: Cohort, order: NDArray[np.intp])
 
 
 def _joined(answers: list[Outputs], order: NDArray[np.intp]) -> Outputs:
-    names, back = answers[0].keys() - {"classes"}, np.argsort(order)
-    return {name: np.concatenate([answer[name] for answer in answers])[back] for name in names}
+    back = np.argsort(order)
+    return {name: values[back] for name, values in end_to_end(answers).items() if name != "classes"}
+
+
+def end_to_end(parts: Sequence[Mapping[Key, NDArray[Any]]]) -> dict[Key, NDArray[Any]]:
+    """The arrays of several batches, joined by name."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in (parts[0] if parts else ())}
 
 
 def in_batches(sizes: NDArray[np.int64], most_tumours: int) -> Iterator[slice]:
