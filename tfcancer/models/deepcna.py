@@ -16,7 +16,7 @@ from tfcancer.errors import UserError
 from tfcancer.genome import genes as annotation
 from tfcancer.genome.chromosomes import STRIDE, Y
 from tfcancer.genome.contacts import ContactMap, neighbour_operator
-from tfcancer.models.copy_number import gene_copies, median
+from tfcancer.models.copy_number import gene_copies
 from tfcancer.models.family import PER_CLASS, Family, Kind
 from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
@@ -54,6 +54,14 @@ PAPER = DeepCnaSettings(
 )
 
 
+def usual_copies(copies: tf.Tensor) -> tf.Tensor:
+    """Each tumour's median copy number, and at least 1, as a column. Of two middle values, the higher."""
+    some = copies[:, ::MEDIAN_GENE_STEP]
+    # `copy_number.median` gives the same, but its operation has no GPU kernel.
+    upper_half = tf.math.top_k(some, (some.shape[1] + 1) // 2, sorted=False).values
+    return tf.maximum(tf.reduce_min(upper_half, 1, keepdims=True), 1)
+
+
 class Standardise(keras.layers.Layer):
     """Removes ploidy and amplitude, which differ more within a type than between types."""
 
@@ -61,8 +69,7 @@ class Standardise(keras.layers.Layer):
         super().__init__(dtype="float32", **kwargs)
 
     def call(self, copies: tf.Tensor) -> tf.Tensor:
-        level = tf.maximum(median(copies[:, ::MEDIAN_GENE_STEP]), 1)
-        change = copies / level - 1
+        change = copies / usual_copies(copies) - 1
         return change / tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), LEAST_SPREAD)
 
 
@@ -136,7 +143,7 @@ class DeepCna(Family[DeepCnaSettings]):
         copies = batch["copies"]
         if random is None or not self.settings.swapped_share:
             return {"copies": copies}
-        count, level = tf.shape(copies)[0], tf.maximum(median(copies[:, ::MEDIAN_GENE_STEP]), 1)
+        count, level = tf.shape(copies)[0], usual_copies(copies)
         mate = random.mates(batch["label"])
         swapped = random.chance(2 * self.settings.swapped_share * random.uniform(count, 1), count, Y + 1)
         theirs = tf.gather(copies, mate) * (level / tf.gather(level, mate))
