@@ -9,7 +9,7 @@ from pydantic import PositiveFloat
 
 from tfcancer.backend import keras
 from tfcancer.models.charcnn.network import classifier, normalised_convolution, presence, shortcut_block
-from tfcancer.models.charcnn.packing import Pack, Unpack
+from tfcancer.models.charcnn.packing import Pack, RowConvolution, Unpack
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
 from tfcancer.storage.formats import Tables
@@ -65,7 +65,7 @@ class AlexNet(ImageNet):
         for number, (channels, size, stride, pools) in enumerate(self.stages, 1):
             present = present[:, ::stride]
             options = {"activation": "relu", "kernel_initializer": "he_normal", "name": f"conv{number}"}
-            x = layers.Conv1D(self.scaled(channels), size, stride, "same", **options)(x) * present
+            x = RowConvolution(self.scaled(channels), size, stride, **options)(x) * present
             x, present = pooled(x, present) if pools else (x, present)
         return x
 

@@ -7,7 +7,7 @@ from pydantic import Field as Setting
 from pydantic import PositiveInt
 
 from tfcancer.backend import keras
-from tfcancer.models.charcnn.packing import PADDING, Pack, Unpack
+from tfcancer.models.charcnn.packing import PADDING, Pack, RowConvolution, Unpack
 from tfcancer.models.family import PER_CLASS
 from tfcancer.models.sentences import PAPER_SCHEDULE, OneHot, SentenceFamily, SentenceSettings
 from tfcancer.models.settings import Settings, Share
@@ -64,7 +64,7 @@ def normalised_convolution(x: Any, width: int, size: int, name: str, strides: in
         name: the convolution's, which also starts that of the normalisation.
         strides: of the convolution.
     """
-    x = layers.Conv1D(width, size, strides, "same", use_bias=False, name=name)(x)
+    x = RowConvolution(width, size, strides, use_bias=False, name=name)(x)
     return layers.BatchNormalization(momentum=0.9, name=f"{name}_norm")(x)
 
 
@@ -106,7 +106,7 @@ class CharCnn(SentenceFamily):
         codes = keras.Input((None,), dtype="int32", name="codes")
         packed = Pack(name="pack")(codes)
         x, present = OneHot(name="one_hot")(packed), presence(packed)
-        x = layers.Conv1D(settings.widths[0], 3, padding="same", use_bias=False, name="characters")(x) * present
+        x = RowConvolution(settings.widths[0], 3, use_bias=False, name="characters")(x) * present
         for number, width in enumerate(settings.widths, 1):
             if number > 1:
                 x, present = layers.MaxPool1D(2, name=f"pool{number - 1}")(x), present[:, ::2]

@@ -1,4 +1,4 @@
-"""Padded sentences to one long row, and back."""
+"""Padded sentences to one long row and back, and the convolution over that row."""
 
 from typing import Any
 
@@ -9,6 +9,8 @@ PADDING = -1
 ALIGNMENT = 32
 # Lengths are rounded up to multiples of these, so that few shapes need kernels of their own.
 LENGTH_STEP, PACKED_STEP = 256, 4096
+# The packed row is convolved in this many pieces. After every stride, its length is still a multiple of this.
+PIECES = 32
 
 
 def rounded_up(length: Any, step: int) -> Any:
@@ -31,6 +33,31 @@ class Pack(keras.layers.Layer):
 
     def compute_output_spec(self, codes: Any) -> keras.KerasTensor:
         return keras.KerasTensor((None, None), codes.dtype)
+
+
+class RowConvolution(keras.layers.Conv1D):
+    """A convolution with "same" padding over the packed row, computed as a batch of its pieces.
+
+    On processors without AVX-512, oneDNN gives a batch of one to its reference code, which is over 100 times slower.
+    """
+
+    def __init__(self, filters: int, kernel_size: int, strides: int = 1, **kwargs: Any) -> None:
+        super().__init__(filters, kernel_size, strides, **kwargs | {"padding": "same"})
+
+    def call(self, inputs: Any) -> Any:
+        # Processors with bfloat16 have AVX-512, and are spared the copying.
+        if self.compute_dtype != "float32":
+            return super().call(inputs)
+        (size,), (stride,), channels = self.kernel_size, self.strides, inputs.shape[-1]
+        before = (size - stride) // 2
+        after = size - stride - before
+        pieces = tf.reshape(inputs, (PIECES, -1, channels))
+        # Each piece is given the ends of its neighbours, and the outer two are given zeros.
+        left = tf.pad(pieces[:-1, tf.shape(pieces)[1] - before :], [[1, 0], [0, 0], [0, 0]])
+        right = tf.pad(pieces[1:, :after], [[0, 1], [0, 0], [0, 0]])
+        outputs = tf.nn.conv1d(tf.concat([left, pieces, right], 1), self.kernel, stride, "VALID")
+        outputs = tf.reshape(outputs, (1, -1, self.filters))
+        return self.activation(outputs + self.bias if self.use_bias else outputs)
 
 
 class Unpack(keras.layers.Layer):
