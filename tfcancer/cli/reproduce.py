@@ -24,10 +24,12 @@ from tfcancer.comparison import PAPERS
 )
 @options.listed("--test-folds", "0,1", "Test on these values of the column `fold`, and not on a random split.")
 @options.epochs
+@click.option("--config", type=options.PATH, metavar="FILE", help="Overrides every network's settings at full scale.")
+@options.listed("--only-folds", "0,1", "Run these of DeepCNA's ten folds only, as one job of an array does.")
 @click.option("--out", type=options.PATH, metavar="DIR", required=True, help="Run it again to resume.")
 def reproduce(paper: str, out: Path, **given: Any) -> None:
     """Run a paper's experiments on a cohort, and set its figures beside ours."""
-    chosen = {name: given.pop(name) for name in ("scale", "label", "test_folds", "epochs")}
+    chosen = {name: given.pop(name) for name in ("scale", "label", "test_folds", "epochs", "config", "only_folds")}
     reference = options.read_reference(given)
     cohort = options.read_inputs(given)
 

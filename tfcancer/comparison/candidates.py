@@ -107,6 +107,8 @@ class Comparison:
             folder, genes = self.scratch / str(len(self._shards)), self.genes if family.takes_maps else None
             self._shards[key] = prepare(self.cohort, candidate.plan.model, folder, genes=genes)
         shards = self._shards[key]
+        # A checkpoint is tied to the manifest, so that must not depend on which family happened to prepare the shards.
+        shards = replace(shards, manifest=shards.manifest.model_copy(update={"family": candidate.plan.model}))
         if candidate.hic:
             shards = replace(shards, tables=family.reference(self.genes, candidate.hic))
         # A class that the other folds barely have cannot be learned, and its tumours count as wrong.

@@ -81,6 +81,8 @@ def reproduce(
     label: str | None = None,
     test_folds: Sequence[str] = (),
     epochs: int | None = None,
+    config: Path | None = None,
+    only_folds: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Run a paper's experiments, and set each result beside the published one.
 
@@ -95,24 +97,30 @@ def reproduce(
         label: The column of true types, if not the paper's.
         test_folds: Values of the column `fold` that make the one split, at either scale.
         epochs: In place of the scale's.
+        config: At the full scale, a file of settings that replace every network's published ones.
+        only_folds: The folds for this job, if several jobs share `out`.
 
     Returns:
         The main table: each model's accuracy, its interval and the paper's figure.
     """
+    if config and scale == "quick":
+        raise UserError("--config changes the published networks' settings. Add --scale full, or leave it out.")
     about = PAPER_NAMED[paper]
     label = label or (about.label if about.label in cohort.samples else "cancer_type")
     classes = about.classes if set(about.classes) <= set(labels_of(cohort.samples, label)) else ()
     ten_folds = (paper, scale) == ("deepcna", "full") and not test_folds
+    if only_folds and not ten_folds:
+        raise UserError("This run has one split, and --only-folds shares DeepCNA's ten at full scale. Leave it out.")
     folds = assign_folds(cohort.samples, label, 10 if ten_folds else 5, classes=classes)
     if test_folds:
         tested = cohort.samples["sample"][in_folds(cohort.samples, test_folds)]
         folds["fold"] = np.where(folds["sample"].isin(tested), "0", "training")
 
     overrides = (QUICK[paper] if scale == "quick" else {}) | ({"epochs": epochs} if epochs else {})
-    plan = Plan(preset="default" if scale == "quick" else "paper", overrides=overrides)
+    plan = Plan(preset="default" if scale == "quick" else "paper", config=config, overrides=overrides)
     gene_step = QUICK_GENE_STEP if scale == "quick" else 1
     candidates = list(_deepcna(plan, hic, gene_step) if paper == "deepcna" else _charcnn(plan))
-    results = cross_validate(cohort, candidates, folds, out, only=() if ten_folds else ("0",), genes=genes)
+    results = cross_validate(cohort, candidates, folds, out, only=only_folds if ten_folds else ("0",), genes=genes)
 
     table, scored = _with_published_figures(results, about.reference), results.scored[about.reference]
     per_class = scored.per_class()
