@@ -108,3 +108,28 @@ def test_another_backend_is_named_with_the_fix(keras, tmp_path):
     )
     message = result.stderr.splitlines()[-1]
     assert all(part in message for part in ("UserError", "jax", "KERAS_BACKEND=tensorflow"))
+
+
+@pytest.mark.parametrize(("flags", "pooled"), [("avx2 fma", "true"), ("avx2 avx512_vnni", "None")])
+def test_a_command_pools_memory_where_tensorflow_would_not(flags, pooled, python, write):
+    program = f"""
+import os, pathlib
+from tfcancer import process
+os.environ.pop("TF_CPU_ALLOCATOR_USE_BFC", None)
+process.PROCESSOR = pathlib.Path({str(write("cpuinfo", f"flags : {flags}"))!r})
+with process.as_command():
+    print(os.environ.get("TF_CPU_ALLOCATOR_USE_BFC"))
+"""
+    assert python("-c", program).stdout.strip() == pooled
+
+
+def test_what_a_command_hides_from_keras_can_be_imported_afterwards(python):
+    program = """
+import importlib.util
+from tfcancer import process
+with process.as_command():
+    with process.importing_tensorflow():
+        print(importlib.util.find_spec("sklearn"))
+    print(importlib.util.find_spec("sklearn").name)
+"""
+    assert python("-c", program).stdout.split() == ["None", "sklearn"]

@@ -19,6 +19,8 @@ CLEAN_UP_SECONDS = 25.0
 # By the shell's convention, a program that a signal stopped exits with this plus the signal's number.
 SIGNALLED = 128
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# Where Linux lists the processor's instructions.
+PROCESSOR = Path("/proc/cpuinfo")
 # Keras imports these if it can, for its audio, plots and scikit-learn wrappers. That takes a quarter of its time.
 UNUSED_BY_KERAS = ("scipy.signal", "matplotlib", "sklearn", "IPython")
 
@@ -34,6 +36,9 @@ def as_command() -> Iterator[None]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow would otherwise reserve all of a GPU's memory.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # Without VNNI, TensorFlow does not pool its memory, and the CNNs spend much of their time on page faults.
+    if PROCESSOR.exists() and "vnni" not in PROCESSOR.read_text():
+        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     # A cohort's findings are millions of lasting objects, and scanning them as often as Python would wastes seconds.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with _signals_as_interrupts():
