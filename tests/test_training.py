@@ -22,7 +22,7 @@ from tfcancer.backend import keras
 from tfcancer.models.family import Kind
 from tfcancer.serving.description import ClassSummary, read_description, versions
 from tfcancer.training import run
-from tfcancer.training.calibration import NEVER, calibrate
+from tfcancer.training.calibration import NEVER, _threshold, calibrate
 from tfcancer.training.checkpoints import Checkpoint
 from tfcancer.training.folder import claimed
 from tfcancer.training.splits import calibration_folds, split
@@ -234,6 +234,14 @@ def test_calibration_finds_the_temperature_and_a_threshold_that_is_95_percent_ri
         calibrate(scored | {"study": study}, [Kind("common")], classes).kinds[0] for study in (rows * 0, odd)
     )
     assert apart.threshold > pooled.threshold + 0.05
+
+
+def test_near_misses_at_middling_confidence_do_not_cost_the_sure_calls():
+    confidence = np.linspace(0.45, 0.98, 600)
+    right = np.random.default_rng(0).random(600) < np.interp(confidence, [0.82, 0.9], [0.45, 0.98])
+    threshold = _threshold(confidence, right, 0.93, 1)
+    assert threshold < 0.91
+    assert right[confidence >= threshold].mean() >= 0.93
 
 
 @pytest.fixture(scope="module")

@@ -39,6 +39,8 @@ SHORTLIST_RANGE = (0.012, 0.25)
 MOST_FOR_A_TEMPERATURE = 20_000
 # The curve behind a threshold is fitted to confidences from the first of these, and takes none above the second.
 FITTED_CONFIDENCES = (0.4, 0.995)
+# The curve may bend here. One study's near misses, such as two related types, otherwise drag down its whole length.
+BEND = 0.8
 # The guard is fitted as if this share of users' tumours were of none of the classes.
 UNKNOWN_SHARE = 0.08
 # The check of stated types may doubt this share of true labels. Its limit stays within this range.
@@ -204,12 +206,12 @@ def _threshold(confidence: NDArray[Any], right: NDArray[np.bool_], aim: float, r
     near = confidence >= FITTED_CONFIDENCES[0]
     confidence, right = confidence[near], right[near]
     odds = logit(np.clip(confidence, *FITTED_CONFIDENCES).astype(float))
+    terms = np.stack([np.ones_like(odds), odds, np.maximum(odds - logit(BEND), 0)], 1)
 
-    def loss(line: NDArray[Any]) -> float:
-        cross_entropy = -log_expit(np.where(right, 1, -1) * (line[0] * odds + line[1])).sum() / repeats
-        return float(cross_entropy + (line[0] - 1) ** 2 + line[1] ** 2)
+    def loss(correction: NDArray[Any]) -> float:
+        cross_entropy = -log_expit(np.where(right, 1, -1) * (odds + terms @ correction)).sum() / repeats
+        return float(cross_entropy + correction @ correction)
 
-    slope, intercept = minimize(loss, [1, 0]).x
-    order = np.argsort(-confidence)
-    good = np.cumsum(expit(slope * odds[order] + intercept)) / np.arange(1, len(order) + 1) >= aim
+    chances, order = expit(odds + terms @ minimize(loss, np.zeros(3)).x), np.argsort(-confidence)
+    good = np.cumsum(chances[order]) / np.arange(1, len(order) + 1) >= aim
     return float(confidence[order][good][-1]) if good.any() else NEVER
