@@ -1,5 +1,6 @@
 """Running a network over held-out tumours, to validate and to calibrate it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -25,18 +26,21 @@ class Scorer:
         self._family = family
         self._score = tf.function(self._score_batch, reduce_retracing=True, autograph=False)
 
-    def batches(self, source: Source, purpose: Purpose | None = None, repeats: int = 1) -> tf.data.Dataset:
+    def batches(self, source: Source, purpose: Purpose | None = None, repeats: int = 1) -> Iterator[Batch]:
         """Each wanted tumour exactly once or, for a purpose, this many times with fresh augmentation."""
-        family = self._family
-        batches = source.batches(family.prediction_batch or family.settings.batch_size)
-        if purpose is None:
-            return batches.map(lambda batch: fed(family, batch, None)).prefetch(1)
-        numbered = batches.repeat(repeats).enumerate()
-        return numbered.map(
-            lambda step, batch: fed(family, batch, RandomGenerator(tf.stack([0, step]), purpose))
-        ).prefetch(1)
+        return self.fed(self.records(source), purpose, repeats)
 
-    def __call__(self, batches: tf.data.Dataset) -> Batch:
+    def records(self, source: Source) -> tf.data.Dataset:
+        family = self._family
+        return source.batches(family.prediction_batch or family.settings.batch_size)
+
+    def fed(self, records: tf.data.Dataset, purpose: Purpose | None = None, repeats: int = 1) -> Iterator[Batch]:
+        # The features are not part of the dataset, which would optimise their graph again for each pass.
+        for step, batch in enumerate(records.repeat(repeats) if purpose else records):
+            random = RandomGenerator(tf.constant([0, step], tf.int64), purpose) if purpose else None
+            yield fed(self._family, batch, random)
+
+    def __call__(self, batches: Iterable[Batch]) -> Batch:
         """What the family reads off its network, with `row` and `label`, as numpy arrays."""
         parts = [self._score(batch) for batch in batches]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
