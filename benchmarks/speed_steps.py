@@ -25,7 +25,7 @@ def per_thousand(step: Callable[[Any], Any], batches: list[Any]) -> float:
 
 
 def our_step(family: Family[Any]) -> Callable[[Any], Any]:
-    optimizer, weights = optimizer_for(family.network, family.settings, 1000), family.network.trainable_variables
+    optimizer, weights = optimizer_for(family, 1000), family.network.trainable_variables
 
     @tf.function(reduce_retracing=True)
     def step(batch: Any) -> None:

@@ -60,6 +60,27 @@ def test_a_real_panel_keeps_its_calls_outside_the_key_genes_and_gains_few(encode
     assert 0.7 * before < is_other[tumours["variants"].gene].sum() < before
 
 
+def test_a_panels_passengers_move_only_to_genes_that_it_covers(encoded):
+    tumours, augmentation = unpacked(encoded)
+    as_panels(tumours, encoded[1], 0.03)
+    before, places = tumours["variants"], key_places(encoded[1].tables)
+    covered = np.arange(tumours["covered"].shape[1]) % 2 == 0
+    tumours["covered"] = tf.ones_like(tumours["covered"]) * covered
+    augmentation.move_passengers(tumours, random())
+    moved = (tumours["variants"].gene != before.gene).numpy()
+    assert moved.sum() > 20
+    assert covered[places[tumours["variants"].gene[moved]]].all()
+    assert not before.site.numpy()[moved].any()
+
+
+def test_some_panels_gain_rare_germline_variants_and_are_not_called_contaminated(encoded):
+    tumours, augmentation = unpacked(encoded)
+    as_panels(tumours, encoded[1], 0.03)
+    augmentation.vary_caller(tumours, random())
+    assert 0.1 < np.mean(tumours["false_share"] > 0) < 0.4
+    assert not np.any(tumours["contaminated"])
+
+
 def test_a_panel_keeps_its_own_calls_and_borrows_the_passengers_of_a_like_exome(encoded):
     tumours, _ = unpacked(encoded)
     family, variants, is_panel = encoded[1], tumours["variants"], np.arange(120) % 2 == 0

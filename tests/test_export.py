@@ -126,7 +126,9 @@ def server(shipped, monkeypatch):
 def test_a_served_model_gives_the_local_table_in_batches_and_through_failures(server, study, cli, monkeypatch):
     monkeypatch.setattr(family_named("fusion"), "prediction_batch", 50)
     server.failures = 2
-    assert cli("predict", study, "--server", server.url).stdout == cli("predict", study).stdout
+    served, local = (cli("predict", study, *where).stdout for where in (["--server", server.url], []))
+    # A server optimises the graph, which changes the last digits.
+    pd.testing.assert_frame_equal(*(pd.read_table(io.StringIO(text)) for text in (served, local)), rtol=1e-4)
     assert server.requests == 2 + 1 + 2 * 3
 
 

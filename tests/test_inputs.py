@@ -17,7 +17,10 @@ from tfcancer.models import fusion
 from tfcancer.models.fusion import inputs
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.mutations.protein_changes import all_variants
+from tfcancer.models.fusion.inputs.mutations.residues import RESIDUE_CHANGES, drawn_residue_change, with_certain_effects
+from tfcancer.models.fusion.inputs.mutations.variants import CONTEXTS, SILENT, TRUNCATING, UNKNOWN
 from tfcancer.models.fusion.views import MUTATIONS
+from tfcancer.models.random import RandomGenerator
 from tfcancer.serving.answers import ask
 from tfcancer.shards.schema import Field
 
@@ -72,6 +75,17 @@ def typed(shipped, text, **details):
     return predict(read_cohort(alterations=text, **details), shipped).iloc[0]
 
 
+def called_as(*call):
+    table = pd.DataFrame([("t", *call)], columns=["sample", "chromosome", "position", "ref", "alt"])
+    return Cohort.of(table[["sample"]], table)
+
+
+def variants_of(cohort, tables):
+    records = fusion.Fusion.records(cohort, {})
+    tensors = {name: tf.constant(one, tf.string if one.dtype == object else None) for name, one in records.items()}
+    return all_variants(tensors, tables)[0]
+
+
 @pytest.mark.parametrize(
     ("change", "place", "ref", "alt"),
     [
@@ -83,15 +97,38 @@ def typed(shipped, text, **details):
     ],
 )
 def test_a_protein_change_meets_the_hotspots_of_the_call_that_makes_it(shipped, change, place, ref, alt):
-    call = pd.DataFrame([("t", *place, ref, alt)], columns=["sample", "chromosome", "position", "ref", "alt"])
-    found, tables = [], shipped.tables()
-    for cohort in (read_cohort(alterations=change), Cohort.of(call[["sample"]], call)):
-        records = fusion.Fusion.records(cohort, {})
-        tensors = {name: tf.constant(one, tf.string if one.dtype == object else None) for name, one in records.items()}
-        variants, _ = all_variants(tensors, tables)
-        found.append([int(one[0]) for one in (variants.gene, variants.site, variants.allele, variants.exon)])
+    tables = shipped.tables()
+    listed, called = (
+        variants_of(read_cohort(alterations=change), tables),
+        variants_of(called_as(*place, ref, alt), tables),
+    )
+    found = [[int(one[0]) for one in (own.gene, own.site, own.allele, own.exon)] for own in (listed, called)]
     assert found[0] == found[1]
     assert min(found[0]) > 0
+
+    # Training lists the call with the amino acids that a real list has.
+    assert RESIDUE_CHANGES[listed.context[0] - CONTEXTS - 1] == (change.split()[1][0], change[-1])
+    random = RandomGenerator(tf.constant([0, 0], tf.int64), "training")
+    assert listed.context[0] in drawn_residue_change(tf.repeat(called.context, 40), random).numpy()
+
+
+def test_tert_without_a_protein_change_counts_as_its_promoter(shipped):
+    tables = shipped.tables()
+    for text, gene in (("TERT mutated", "TERT_promoter"), ("TERT C228T", "TERT_promoter"), ("TERT R470H", "TERT")):
+        assert tables["gene_symbols"][variants_of(read_cohort(alterations=text), tables).gene[0]] == gene, text
+
+
+def test_an_unannotated_call_gets_the_effect_that_its_codon_makes_certain(shipped):
+    tables = shipped.tables()
+    calls = {
+        "TP53 Q192*": ((17, 7_578_275, "G", "A"), TRUNCATING),
+        "KRAS G12G": ((12, 25_398_283, "A", "G"), SILENT),
+        "KRAS G12D": ((12, 25_398_284, "C", "T"), UNKNOWN),
+        # Other codons of arginine would give cysteine or tryptophan.
+        "TP53 R213*": ((17, 7_578_212, "G", "A"), UNKNOWN),
+    }
+    for name, (call, effect) in calls.items():
+        assert with_certain_effects(variants_of(called_as(*call), tables)).effect[0] == effect, name
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import tfcancer
 from tfcancer.backend import keras, tf
@@ -104,12 +107,26 @@ def test_a_sentence_is_answered_alike_whatever_else_is_in_the_batch(name):
 
 def test_the_fused_optimizer_takes_adamws_steps():
     ends = []
-    for kind in (FusedAdamW, keras.optimizers.AdamW):
-        weight, optimizer = keras.Variable([1.0, -2.0]), kind(0.1, weight_decay=0.3)
+    for optimizer in (FusedAdamW(0.1, [0.3]), keras.optimizers.AdamW(0.1, weight_decay=0.3)):
+        weight = keras.Variable([1.0, -2.0])
         for step in range(4):
             optimizer.apply([tf.constant([0.5, step - 1.0])], [weight])
         ends.append(weight.numpy())
     np.testing.assert_allclose(*ends, rtol=1e-5)
+
+
+def test_trees_move_a_class_as_far_as_they_are_trusted_and_leave_whole_genomes_alone():
+    inputs = [SimpleNamespace(name=name, evidence=dict) for name in ("density", "mutations")]
+    fed = {"views": tf.constant([[[0.0, 1]], [[1, 1]], [[0, 0]]]), "mutations.hits": tf.ones((3, 1))}
+    tables = {
+        "forest1_columns": np.array([1], np.int32),
+        "forest1_features": np.zeros((forest.SPLITS, 3), np.int32),
+        "forest1_thresholds": np.zeros((forest.SPLITS, 3), np.float32),
+        "forest1_leaves": np.tile(np.log([0.6, 0.2, 0.2]), (forest.SPLITS + 1, 1)),
+        "forest1_trust": np.array([1, 0.5, 0], np.float32),
+    }
+    moved = forest.blended(tf.zeros((3, 3)), fed, inputs, tables, 0.5)
+    np.testing.assert_allclose(moved, [[0.5 * np.log(1.8), 0.25 * np.log(0.6), 0], [0] * 3, [0] * 3], atol=1e-6)
 
 
 def test_compiled_trees_give_xgboosts_own_margins():
@@ -117,9 +134,9 @@ def test_compiled_trees_give_xgboosts_own_margins():
 
     random = np.random.default_rng(0)
     labels = random.integers(4, size=300)
-    features = (random.integers(3, size=(300, 9)) + 2 * np.eye(9)[labels]).astype("float32")
+    features = (random.integers(3, size=(300, 9)) + 2 * np.eye(9)[labels] - 1).astype("float32")
     columns = np.array([0, 1, 2, 3, 7])
-    data = xgboost.DMatrix(features[:, columns], labels)
+    data = xgboost.DMatrix(sparse.csr_array(features[:, columns]), labels)
     booster = xgboost.train(forest.PARAMETERS | {"num_class": 4, "colsample_bytree": 0.8, "base_score": 0.5}, data, 12)
     ours = forest.forest_logits(features, forest.compiled(booster, columns), 4)
     np.testing.assert_allclose(tf.nn.softmax(ours), booster.predict(data), atol=2e-3)

@@ -73,10 +73,11 @@ def test_the_rebuilt_fusion_network_answers_as_its_export(stored, varied):
     answer = ask(model, varied)
     temperature = np.array([kind.temperature for kind in model.description.calibration])[answer["kind"], None]
     rebuilt = rebuilt_answer(model, varied)
+    # Today's features round the regional rates to bytes.
     np.testing.assert_allclose(
-        log_ratios(rebuilt["logits"]), log_ratios(np.log(answer["probabilities"])) * temperature, atol=1e-3
+        log_ratios(rebuilt["logits"]), log_ratios(np.log(answer["probabilities"])) * temperature, atol=0.02
     )
-    np.testing.assert_allclose(1 / (1 + np.exp(-rebuilt["known_logit"])), answer["familiarity"], atol=1e-4)
+    np.testing.assert_allclose(1 / (1 + np.exp(-rebuilt["known_logit"])), answer["familiarity"], atol=2e-3)
 
 
 def test_the_first_shipped_model_rebuilt_without_its_trees_makes_the_same_calls(stored, varied):

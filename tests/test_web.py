@@ -209,7 +209,8 @@ def test_a_fault_is_logged_without_its_message(url, monkeypatch, caplog):
 
 def test_it_fronts_tf_serving_and_does_not_blame_the_input_for_its_failure(url, server):  # noqa: F811
     with serving(tfcancer.load_model(server=server.url)) as fronted:
-        assert post(fronted, VCF).json()[0]["probabilities"] == post(url, VCF).json()[0]["probabilities"]
+        served, local = (post(address, VCF).json()[0]["probabilities"] for address in (fronted, url))
+        assert served == pytest.approx(local, rel=1e-4)
         server.failures = 99
         post(fronted, VCF, status=502)
 

@@ -177,6 +177,10 @@ class Family(ABC, Generic[OwnSettings]):
         """The network as a model that gives each class's logit, and so trains with Keras' own `fit`."""
         return self.network
 
+    def weight_decay(self, weight: keras.Variable) -> float:
+        """How fast one of the network's weights decays. Only kernels do."""
+        return self.settings.weight_decay if weight.name.endswith("kernel") else 0
+
     def answers(self, outputs: Any, fed: Batch) -> tuple[tf.Tensor, tf.Tensor]:
         """Every answer that fine-tuning trains: logits as tumours by answers by outcomes, and their weights."""
         return outputs[:, None], tf.ones_like(outputs[:, :1])

@@ -10,7 +10,7 @@ Purpose = Literal["training", "plain", "shifted"]
 
 
 class RandomGenerator:
-    """Random draws that follow from one seed, so that a run repeats however its batches are scheduled.
+    """Random draws that follow from one seed, however the batches are scheduled.
 
     Args:
         seed: two int64s.

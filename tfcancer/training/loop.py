@@ -52,7 +52,7 @@ def fit(
     # Clustering compiles what XLA can and leaves the rest, such as the Hi-C operator. It touches no CPU operation.
     tf.config.optimizer.set_jit(settings.xla)
     with strategy.scope():
-        optimizer = optimizer_for(family.network, settings, steps)
+        optimizer = optimizer_for(family, steps)
     state = [*family.network.variables, *optimizer.variables]
 
     done, values = checkpoint.load()
@@ -66,7 +66,7 @@ def fit(
     stream = training_stream(family, training, hardware, done, seed)
     batches = iter(strategy.distribute_datasets_from_function(lambda _: stream))
     step, scorer = _step_function(family, optimizer, strategy, batches), Scorer(family)
-    monitored = scorer.batches(validation) if validation else None
+    monitored = scorer.records(validation) if validation else None
     for epoch in range(done + 1, epochs + 1):
         began, totals = time.perf_counter(), np.zeros(2)
         numbers = range((epoch - 1) * steps_per_epoch, min(epoch * steps_per_epoch, steps))
@@ -90,7 +90,7 @@ def fit(
         figures = {"loss": totals[0] / totals[1], "tumours_per_second": speed}
         figures["learning_rate"] = float(optimizer.learning_rate.numpy())
         if monitored is not None:
-            figures |= _validation_figures(scorer(monitored), len(family.classes))
+            figures |= _validation_figures(scorer(scorer.fed(monitored)), len(family.classes))
         checkpoint.save(epoch, [strategy.experimental_local_results(variable.value)[0] for variable in state])
         board.scalars(figures, epoch)
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())

@@ -1,8 +1,10 @@
 """The optimisers and learning-rate schedules that settings can name."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tfcancer.backend import keras, tf
+from tfcancer.models.family import Family
 from tfcancer.models.settings import Settings
 
 # The cosine schedule rises for this share of the steps, from the peak divided by this.
@@ -10,11 +12,22 @@ WARM_UP_SHARE, WARM_UP_FACTOR = 0.08, 25
 SGD_MOMENTUM = 0.9
 
 
-class FusedAdamW(keras.optimizers.AdamW):
-    """AdamW with each update in one pass over memory. Keras takes ten, which on a CPU can outlast the network."""
+class FusedAdamW(keras.optimizers.Adam):
+    """AdamW with each update in one pass over memory. Keras takes ten, which on a CPU can outlast the network.
+
+    Args:
+        learning_rate: a number or a schedule.
+        decays: each variable's weight decay, in the order in which `build` is given them.
+    """
+
+    def __init__(self, learning_rate: Any, decays: Sequence[float]) -> None:
+        super().__init__(learning_rate)
+        self._decays = tuple(decays)
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index = self._get_variable_index(variable)
+        if self._decays[index]:
+            variable.assign(variable * (1 - learning_rate * self._decays[index]))
         step = tf.cast(self.iterations + 1, tf.float32)
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
@@ -43,17 +56,16 @@ def schedule(settings: Settings, steps: int) -> Any:
     return peak
 
 
-def optimizer_for(network: keras.Model, settings: Settings, steps: int) -> keras.optimizers.Optimizer:
-    """The built optimiser for a run of this many steps. Only kernels decay."""
-    kernels = [weight for weight in network.trainable_variables if weight.name.endswith("kernel")]
+def optimizer_for(family: Family[Any], steps: int) -> keras.optimizers.Optimizer:
+    """The built optimiser for a run of this many steps."""
+    settings, weights = family.settings, family.network.trainable_variables
     if settings.optimizer == "sgd":
         optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=SGD_MOMENTUM)
         # Caffe's weight decay, which DeepCNA used, is a gradient and so gathers momentum. Keras' does not.
-        for kernel in kernels:
-            kernel.regularizer = keras.regularizers.L2(settings.weight_decay / 2)
+        for weight in weights:
+            if weight.name.endswith("kernel"):
+                weight.regularizer = keras.regularizers.L2(settings.weight_decay / 2)
     else:
-        optimizer = FusedAdamW(schedule(settings, steps), weight_decay=settings.weight_decay)
-        decayed = set(map(id, kernels))
-        optimizer.exclude_from_weight_decay([w for w in network.trainable_variables if id(w) not in decayed])
-    optimizer.build(network.trainable_variables)
+        optimizer = FusedAdamW(schedule(settings, steps), [family.weight_decay(weight) for weight in weights])
+    optimizer.build(weights)
     return optimizer

@@ -39,7 +39,7 @@ class Plan:
         label: the sample table's column to learn.
         classes: the classes to keep. `["packaged"]` is those of the packaged types that the cohort has.
         test_folds: values of the column `fold` to hold out and test on.
-        seed: the same seed repeats a run.
+        seed: sets the split, the first weights, the order and the augmentation.
         start_from: an export to fine-tune. Its family, architecture, tables and classes stay.
     """
 

@@ -216,6 +216,7 @@ class _Run:
             # A parent's ensemble cannot be made smaller.
             settings = self.plan.settings if self.plan.parent else self.plan.settings.for_cross_fitting()
             fitted = self._fit(settings, fold.training, monitored, f"fold-{number}")
+            fitted.learn_afterwards()
             scored = fitted.score_for_calibration(fold, CROSS_FITTING_REPEATS)
             if not self.hardware.is_chief:
                 return scored

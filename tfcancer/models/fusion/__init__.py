@@ -60,9 +60,17 @@ class Fusion(Family[FusionSettings]):
     presets: ClassVar[Mapping[str, Settings]] = {
         "default": DEFAULT,
         "fast": DEFAULT.changed({"epochs": 9, "learning_rate": 5e-3, "dropout": 0.3, "input_dropout": 0.1}),
-        "shipped": DEFAULT.changed({"members": 4, "calibration_folds": 4, "batch_size": 256}),
+        "shipped": DEFAULT.changed(
+            {"members": 3, "width": 384, "boosting_rounds": 80, "calibration_folds": 4, "batch_size": 256, "epochs": 14}
+        ),
     }
-    fine_tuning: ClassVar[Mapping[str, Any]] = {"epochs": 8, "learning_rate": 1e-3, "boosting_rounds": 0}
+    fine_tuning: ClassVar[Mapping[str, Any]] = {
+        "epochs": 8,
+        "learning_rate": 1e-3,
+        "boosting_rounds": 0,
+        # A faster decay would erase what the parent knows of the alterations that the user's tumours lack.
+        "sparse_weight_decay": DEFAULT.weight_decay,
+    }
     needs = "mutations, copy number, rearrangement or spectrum"
     kinds = KINDS
     client_tables = tuple(name for one in INPUTS for name in one.client_tables)
@@ -148,7 +156,7 @@ class Fusion(Family[FusionSettings]):
             self.tables, np.concatenate(embeddings), np.concatenate(labels), len(self.classes)
         )
         if self.settings.boosting_rounds:
-            batches = chain(one_pass("training"), one_pass("plain"))
+            batches = chain(one_pass("plain"), one_pass("training"))
             tables |= grow_forests(batches, self._measurements, class_weights, self.settings.boosting_rounds)
         return tables
 
@@ -202,6 +210,10 @@ class Fusion(Family[FusionSettings]):
         genome = keras.ops.mean(outputs["logits"][:, :, 0], 1)
         logits = sum((outputs[one.name] for one in self._details), genome)
         return keras.Model(self.network.input, logits[:, :-1], name="fusion_classifier")
+
+    def weight_decay(self, weight: keras.Variable) -> float:
+        sparse = {f"{name}_kernel" for one in self._measurements for name in one.sparse_blocks}
+        return self.settings.sparse_weight_decay if weight.name in sparse else super().weight_decay(weight)
 
     def _training(self, name: str) -> NDArray[Any]:
         return self.tables[f"{TRAINING_ONLY}{name}"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tfcancer.backend import keras
+from tfcancer.backend import keras, tf
 from tfcancer.models.fusion.settings import FusionSettings
 
 layers, ops = keras.layers, keras.ops
@@ -12,6 +12,19 @@ layers, ops = keras.layers, keras.ops
 Blocks = Mapping[str, Any]
 
 SMALL_BRANCH_DROPOUT = 0.2
+
+
+class ToSparse(keras.layers.Layer):
+    """A block as a sparse matrix. Multiplying that takes a small part of the time."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+
+    def call(self, block: Any) -> tf.SparseTensor:
+        return tf.sparse.from_dense(block)
+
+    def compute_output_spec(self, block: Any) -> keras.KerasTensor:
+        return keras.KerasTensor(block.shape, block.dtype, sparse=True)
 
 
 class BlockDense(keras.layers.Layer):
@@ -26,7 +39,7 @@ class BlockDense(keras.layers.Layer):
     """
 
     def __init__(self, units: int, use_bias: bool = True, storage: str = "float32", **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(autocast=False, **kwargs)
         self.units, self.use_bias, self.storage = units, use_bias, storage
 
     def build(self, blocks_shape: Mapping[str, tuple[Any, ...]]) -> None:
@@ -45,9 +58,19 @@ class BlockDense(keras.layers.Layer):
 
     def call(self, blocks: Blocks, views: Any = None) -> Any:
         """With `views` (tumours, views, blocks in order of name), a sum for each view over the blocks it shows."""
-        parts = [blocks[name] @ ops.cast(self.kernels[name], self.compute_dtype) for name in sorted(self.kernels)]
-        total = sum(parts[1:], parts[0]) if views is None else views @ ops.stack(parts, 1)
-        return total if self.bias is None else total + self.bias
+        dtype = self.compute_dtype
+        parts = [_product(blocks[name], self.kernels[name], dtype) for name in sorted(self.kernels)]
+        total = tf.add_n(parts) if views is None else tf.cast(views, dtype) @ tf.stack(parts, 1)
+        return total if self.bias is None else total + tf.cast(self.bias, dtype)
+
+    def compute_output_spec(self, blocks: Blocks, views: Any = None) -> keras.KerasTensor:
+        return keras.KerasTensor((None, *(() if views is None else views.shape[1:2]), self.units), self.compute_dtype)
+
+
+def _product(block: Any, kernel: Any, dtype: str) -> tf.Tensor:
+    if isinstance(block, tf.SparseTensor):
+        return tf.cast(tf.sparse.sparse_dense_matmul(block, tf.cast(kernel, block.dtype)), dtype)
+    return tf.cast(block, dtype) @ tf.cast(kernel, dtype)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from tfcancer.backend import keras
 from tfcancer.models.family import PER_CLASS
 from tfcancer.models.fusion.inputs.base import Detail, Input, Measurement
-from tfcancer.models.fusion.layers import Blocks, Member
+from tfcancer.models.fusion.layers import Blocks, Member, ToSparse
 from tfcancer.models.fusion.settings import FusionSettings
 
 layers, ops = keras.layers, keras.ops
@@ -37,11 +37,14 @@ def fusion_network(
     fed = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
     blocks = {one.name: blocks_of(one, fed) for one in inputs}
     measurements = [one for one in inputs if isinstance(one, Measurement)]
+    for measurement in measurements:
+        own = blocks[measurement.name]
+        own |= {name: ToSparse()(own[name]) for name in measurement.sparse_blocks if name in own}
     members = [Member(number, settings, storage) for number in range(settings.members)]
 
     heads = []
     for member in members:
-        branches = {one.name: one.branch(blocks[one.name], member) for one in measurements}
+        branches = {one.name: one.branch(one.evidence(blocks[one.name]), member) for one in measurements}
         heads.append(_head(branches, fed["views"], outcomes, member))
     outputs = {"logits": ops.cast(ops.stack([logits for logits, _ in heads], 1), "float32"), "embedding": heads[0][1]}
     for one in inputs:

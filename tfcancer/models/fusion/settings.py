@@ -3,7 +3,7 @@
 from typing import Annotated, Self
 
 from pydantic import Field as Setting
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from tfcancer.models.settings import Settings, Share
 
@@ -15,10 +15,13 @@ class FusionSettings(Settings):
     )
     dropout: Share = Setting(default=0.5, description="After each hidden layer of the large branches.")
     input_dropout: Share = Setting(default=0.2, description="On genes, hotspots and copy-number bins.")
+    sparse_weight_decay: NonNegativeFloat = Setting(
+        default=1, description="In place of `weight_decay` for genes and hotspots, which few tumours have."
+    )
     boosting_rounds: NonNegativeInt = Setting(
         default=0, description="Rounds of boosted trees to blend with the networks. It needs the `trees` extra."
     )
-    forest_share: Share = Setting(default=0.33, description="The trees' share of the blend.")
+    forest_share: Share = Setting(default=0.4, description="The trees' share of the blend; less for a rare class.")
     extra_genes: NonNegativeInt = Setting(default=300, description="Genes enriched in some class, beyond IMPACT410's.")
     focal_genes: PositiveInt = Setting(default=400, description="Genes watched for focal gains and losses.")
     hotspot_tumours: PositiveInt = Setting(
@@ -47,4 +50,4 @@ class FusionSettings(Settings):
 
     def for_cross_fitting(self) -> Self:
         # One network is less often right than the ensemble, so thresholds fitted to it err on the safe side.
-        return self.changed({"members": 1, "boosting_rounds": 0})
+        return self.changed({"members": 1})

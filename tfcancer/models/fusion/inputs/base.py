@@ -108,9 +108,15 @@ class Measurement(Input):
     source: ClassVar[str]
     # Calibration needs every kind of input, so it hides this one from this share of its augmented tumours.
     hidden_in_calibration: ClassVar[float] = 0.25
+    # Its blocks that are nearly all zeros. They are multiplied as sparse matrices, and their weights decay faster.
+    sparse_blocks: ClassVar[tuple[str, ...]] = ()
+
+    def evidence(self, blocks: Blocks) -> Blocks:
+        """Those of its blocks from which the type is told. Any others serve only its `quality_flags`."""
+        return blocks
 
     def branch(self, blocks: Blocks, member: Member) -> Any:
-        """The layers from its blocks to the vector that the head reads."""
+        """The layers from its `evidence` to the vector that the head reads."""
         return member.small_branch(blocks, self.name)
 
     def quality_flags(self, blocks: Blocks, member: Member) -> dict[str, Any]:

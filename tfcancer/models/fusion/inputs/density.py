@@ -21,6 +21,7 @@ from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows
 from tfcancer.models.fusion.inputs.mutations.features import substitutions_and_indels
 from tfcancer.models.fusion.inputs.mutations.variants import GENOME, base_changes, interval_at
 from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX
+from tfcancer.models.fusion.inputs.spectrum import Spectrum, is_genome
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, ramps, row_sums
@@ -73,7 +74,7 @@ class Density(Measurement):
         if "mutations" not in tables["inputs"] or not settings.genome_share or not templates_of(training.classes).any():
             return None
         mixes = np.zeros((len(training.classes) + 1, 6))
-        for batch in training.batches({**cls.fields, "spectrum": Field("float32", (96,))}):
+        for batch in training.batches({**cls.fields, **Spectrum.fields}):
             counts = (
                 batch["spectrum"].numpy().reshape(-1, 6, 16).sum(2)
                 * (batch["stated_assay"].numpy() == b"genome")[:, None]
@@ -212,9 +213,3 @@ class Density(Measurement):
         }
         extra = {"has_regions": has_regions, "density_likeness": likeness}
         return self.named(total[:, 0] > 0, blocks) | self.findings(total[:, 0] > 0, total[:, 0] > 0) | extra
-
-
-def is_genome(records: Batch, encoded: Batch) -> tf.Tensor:
-    """Which tumours were sequenced whole, as the request says or as their calls show."""
-    stated = records.get("stated_assay", records["assay"]) == "genome"
-    return stated | (encoded["assay"] == GENOME) if "assay" in encoded else stated

@@ -42,6 +42,7 @@ class GeneCalls(Measurement):
     """A call is encoded as its gene's place in `call_symbols`. For a deletion, the number of those genes is added."""
 
     name, source, hidden_in_calibration = "gene_calls", COPY_NUMBER, 0.4
+    sparse_blocks = ("calls",)
     client_tables = ("call_symbols",)
     fields: ClassVar[Schema] = {
         "call_gene": Field("string", group="call", optional=True),

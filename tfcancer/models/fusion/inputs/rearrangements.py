@@ -36,6 +36,7 @@ class Rearrangements(Measurement):
 
     name, source = "rearrangements", REARRANGEMENTS
     hidden_in_calibration = 0.4
+    sparse_blocks = ("genes", "pairs")
     client_tables = ("rearranged_symbols",)
     fields: ClassVar[Schema] = {
         "rearrangement_gene": Field("string", group="rearrangement", optional=True),

@@ -10,8 +10,7 @@ from tfcancer.cohort import Cohort
 from tfcancer.genome.spectra import CHANNELS, GENOME_TO_EXOME
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
-from tfcancer.models.fusion.inputs.density import is_genome
-from tfcancer.models.fusion.inputs.mutations.variants import NAMED_PANEL
+from tfcancer.models.fusion.inputs.mutations.variants import GENOME, NAMED_PANEL
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.settings import FusionSettings
 from tfcancer.models.fusion.tensors import as_float, as_stored, row_sums
@@ -88,3 +87,9 @@ class Spectrum(Measurement):
             "trust": trust,
         }
         return self.named(present, blocks) | self.findings(present, calls > FEWEST_IN_A_TUMOUR)
+
+
+def is_genome(records: Batch, encoded: Batch) -> tf.Tensor:
+    """Which tumours were sequenced whole, as the request says or as their calls show."""
+    stated = records.get("stated_assay", records["assay"]) == "genome"
+    return stated | (encoded["assay"] == GENOME) if "assay" in encoded else stated

@@ -28,7 +28,7 @@ ASSAYS = {"none": ABSENT, "exome": EXOME, "genome": GENOME, "panel": NAMED_PANEL
 # Without a named assay, a call set is a genome's if it has GENOME_CALLS + GENOME_FACTOR * its coding calls, or more.
 GENOME_CALLS, GENOME_FACTOR = 200, 10
 # The blocks about the call set as a whole. They get a hidden layer of their own before they meet the genes.
-SUMMARY_BLOCKS = ("burden", "changes", "contexts", "listed", "coverage", "regions")
+SUMMARY_BLOCKS = ("burden", "changes", "contexts", "residues", "listed", "coverage", "regions")
 # The blocks from which false calls are flagged. `annotation` would give the study away, so only this check sees it.
 SCREEN_BLOCKS = ("burden", "annotation", "changes")
 SUMMARY_WIDTH, SUMMARY_DROPOUT = 64, 0.2
@@ -38,6 +38,17 @@ class Mutations(Measurement):
     """Encoded as `variants`, the `assay`, which key genes it `covered`, and the `exome_share` that it sequenced."""
 
     name, source, hidden_in_calibration = "mutations", MUTATIONS, 0.15
+    sparse_blocks = (
+        "hits",
+        "truncations",
+        "second_hits",
+        "sites",
+        "alleles",
+        "exons",
+        "in_frame",
+        "contexts",
+        "residues",
+    )
     events = staticmethod(mutated_genes)
     client_tables = ("driver_symbols", "burden_classes", "burden_quantiles")
     fields: ClassVar[Schema] = {
@@ -125,11 +136,13 @@ class Mutations(Measurement):
             "contaminated": tumours.get("contaminated", tf.zeros_like(counted["calls"])),
         }
 
+    def evidence(self, blocks: Blocks) -> Blocks:
+        return {name: values for name, values in blocks.items() if name != "annotation"}
+
     def branch(self, blocks: Blocks, member: Member) -> Any:
         summary = {name: blocks[name] for name in SUMMARY_BLOCKS}
-        shown = {name: values for name, values in blocks.items() if name != "annotation"}
-        shown["summary"] = member.normalised(summary, SUMMARY_WIDTH, SUMMARY_DROPOUT, "summary")
-        return member.large_branch(shown, self.name)
+        summarised = member.normalised(summary, SUMMARY_WIDTH, SUMMARY_DROPOUT, "summary")
+        return member.large_branch({**blocks, "summary": summarised}, self.name)
 
     def quality_flags(self, blocks: Blocks, member: Member) -> dict[str, Any]:
         hidden = member.dense(SUMMARY_WIDTH, "screen")({name: blocks[name] for name in SCREEN_BLOCKS})

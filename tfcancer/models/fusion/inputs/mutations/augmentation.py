@@ -7,6 +7,7 @@ import numpy as np
 from tfcancer.backend import tf
 from tfcancer.models.fusion.inputs.mutations.exomes import SimulatedExomes
 from tfcancer.models.fusion.inputs.mutations.panels import RandomPanels
+from tfcancer.models.fusion.inputs.mutations.residues import drawn_residue_change, with_certain_effects
 from tfcancer.models.fusion.inputs.mutations.variants import (
     ABSENT,
     ALTERING,
@@ -44,6 +45,9 @@ FEWEST_FALSE, MOST_GERMLINE, MOST_ARTEFACTS = 20, 8000, 1500
 GERMLINE_SHARE, GERMLINE_OR_FORMALIN_SHARE = 0.5, 0.85
 # The network learns to flag a tumour once this share of its calls is false.
 FLAGGED_FALSE_SHARE = 0.6
+# Many laboratories run a panel without a normal, and filter by population frequency. That leaves the rare germline
+# variants. This share of panels gets those that lie on it, of an exome that has a number in this range.
+NO_NORMAL_SHARE, RARE_GERMLINE = 0.25, (60, 420)
 # This share of the other call sets gets a caller's noise: up to NOISE_PER_CALL for each of its first NOISY_CALLS calls.
 NOISY_CALLER_SHARE, NOISE_PER_CALL, NOISY_CALLS = 0.2, 1.5, 200
 # Standard deviations of the logarithms of a false mix's shares: in contamination, in its indels, and in noise.
@@ -99,8 +103,13 @@ class CallAugmentation:
             tf.gather_nd(one, rows) for one in (variants.owner, variants.gene, variants.site, variants.exon)
         )
         stays = random.chance(tf.gather(self._driver, gene), tf.size(gene)) | (site > 0)
-        stays |= tf.gather(tumours["assay"] == NAMED_PANEL, owner)
-        gene = tf.where(stays, gene, _drawn(self._passenger_gene, tf.gather_nd(draws, rows)))
+        # A panel's passenger moves only from one of its key genes to another.
+        on_panel = tf.gather(tumours["assay"] == NAMED_PANEL, owner)
+        drawn = _drawn(self._passenger_gene, tf.gather_nd(draws, rows) * tf.where(on_panel, self._key_share, 1.0))
+        place = tf.minimum(tf.gather(self._key_places, drawn), self._keys - 1)
+        is_covered = tf.gather_nd(tumours["covered"], tf.stack([owner, place], 1)) > 0
+        stays |= on_panel & ~(is_covered & tf.gather(self._is_key, gene))
+        gene = tf.where(stays, gene, drawn)
         tumours["variants"] = variants._replace(
             gene=tf.tensor_scatter_nd_update(variants.gene, rows, gene),
             exon=tf.tensor_scatter_nd_update(variants.exon, rows, exon * as_int(stays)),
@@ -110,11 +119,11 @@ class CallAugmentation:
         """Change the assay, add false calls, lose those that a caller would, and take consequences away."""
         count = tf.size(tumours["assay"])
         filled = self._exomes.fill_out(tumours, random)
-        variants = tumours["variants"]
-        real, false_calls = tf.size(variants.gene), self._false_calls(tumours, variants.counts(count), random)
+        variants, cut = tumours["variants"], self._panels.chosen(tumours["assay"], random) & ~filled
+        real, false_calls = tf.size(variants.gene), self._false_calls(tumours, variants.counts(count), cut, random)
         variants = variants.followed_by(self._draw_calls(*false_calls, random))
 
-        cut = self._panels.cut(tumours, ~filled, random)
+        self._panels.cut(tumours, cut, random)
         key, size = tf.gather(self._key_places, variants.gene), tf.size(variants.gene)
         # Added calls are drawn over the whole exome, whereas a real panel's own calls are known to lie on it.
         on_panel = tf.gather(tumours["assay"] == NAMED_PANEL, variants.owner)
@@ -131,7 +140,7 @@ class CallAugmentation:
         others = OTHERS_LISTED if random.purpose == "training" else 0.0
         listed = random.chance(self._settings.report_share * tf.where(on_panel, PANELS_LISTED, others), count)
         rows = tf.where(tf.gather(listed, variants.owner))
-        in_lists = variants.take(rows[:, 0])
+        in_lists = with_certain_effects(variants.take(rows[:, 0]))
         drivers_only, genes_only = (
             tf.gather(random.chance(share, count), in_lists.owner) for share in (DRIVERS_ONLY, GENES_ONLY)
         )
@@ -142,8 +151,12 @@ class CallAugmentation:
         )
 
         effect = tf.where(genes_only, UNKNOWN, tf.where(in_lists.effect == UNKNOWN, ALTERING, in_lists.effect))
-        changed = {name: getattr(in_lists, name) * as_int(~genes_only) for name in ("frame", "site", "allele", "exon")}
-        changed |= {"effect": effect, "context": tf.zeros_like(effect), "change": tf.where(kept, NO_BASES, -1)}
+        # A list tells a hotspot's alleles apart only by their new amino acid.
+        context = drawn_residue_change(in_lists.context, random)
+        in_lists = in_lists._replace(context=context, allele=in_lists.allele * as_int(context > 0))
+        details = ("frame", "site", "allele", "exon", "context")
+        changed = {name: getattr(in_lists, name) * as_int(~genes_only) for name in details}
+        changed |= {"effect": effect, "change": tf.where(kept, NO_BASES, -1)}
         variants = variants._replace(
             **{name: tf.tensor_scatter_nd_update(getattr(variants, name), rows, new) for name, new in changed.items()}
         )
@@ -151,8 +164,11 @@ class CallAugmentation:
         if "contaminated" in tumours:
             tumours["contaminated"] *= as_float(~listed)
 
-    def _false_calls(self, tumours: Batch, own: Any, random: RandomGenerator) -> tuple[Any, Any, Any]:
-        """The number, mix and silent share of each tumour's false calls. Also marks the contaminated ones."""
+    def _false_calls(self, tumours: Batch, own: Any, cut: Any, random: RandomGenerator) -> tuple[Any, Any, Any]:
+        """The number, mix and silent share of each tumour's false calls. Also marks the contaminated ones.
+
+        `own` counts its real calls, and `cut` says whether it is about to be cut to a panel.
+        """
         assay, count = tumours["assay"], tf.size(own)
         contaminated, which = random.chance(self._settings.contaminated_share, count), random.uniform(count)
         source = tf.where(
@@ -166,10 +182,12 @@ class CallAugmentation:
         noise = as_float(random.chance(NOISY_CALLER_SHARE, count) & (assay != NAMED_PANEL))
         noise *= NOISE_PER_CALL * (tf.minimum(own, NOISY_CALLS) + FEWEST_FALSE) * random.uniform(count) ** 2
         number = tf.where(contaminated, FEWEST_FALSE * (most / FEWEST_FALSE) ** random.uniform(count), noise)
-        number *= as_float(assay != ABSENT)
+        no_normal = random.chance(NO_NORMAL_SHARE, count) & (cut | (assay == NAMED_PANEL)) & ~contaminated
+        number = tf.where(no_normal, tf.exp(random.between(*np.log(RARE_GERMLINE), count)), number)
+        number, source = number * as_float(assay != ABSENT), tf.where(no_normal, GERMLINE, source)
 
         mixes, silent = (np.array(values, np.float32) for values in zip(*FALSE_CALLS.values(), strict=True))
-        spread = tf.where(contaminated[:, None], [FALSE_MIX_SPREAD] * INDEL + [FALSE_INDEL_SPREAD], NOISE_MIX_SPREAD)
+        spread = tf.where(source[:, None] == NOISE, NOISE_MIX_SPREAD, [FALSE_MIX_SPREAD] * INDEL + [FALSE_INDEL_SPREAD])
         jitter = random.normal(count, len(USUAL_MIX)) * spread
         mix = tf.nn.softmax(tf.gather(np.log(mixes), source) + jitter)
         # A panel's own burden is over a fraction of the exome, and so will be the false calls that it keeps.

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from tfcancer.backend import tf
 from tfcancer.models.family import TRAINING_ONLY
+from tfcancer.models.fusion.inputs.mutations.residues import RESIDUE_CHANGES, with_certain_effects
 from tfcancer.models.fusion.inputs.mutations.variants import (
     ABSENT,
     CHANGES,
@@ -46,6 +47,8 @@ TRUSTED_BURDEN = 300
 GENE_PRIOR, REGION_PRIOR = 20, 60
 # The standard deviation, in genes, of the Gaussian window around a gene.
 REGION_GENES = 8
+# Regional log ratios are kept as bytes, in steps of this size.
+LOG_RATIO_STEP = 1 / 64
 # The share of Poisson noise that training adds to counts, since exact ones would identify a tumour.
 COUNTING_NOISE = 0.5
 # A normal sample may show this many calls, from age and from the caller's errors.
@@ -88,7 +91,7 @@ class MutationFeatures:
         burden = (calls - effects[:, SILENT, None] + 1) / tf.where(is_whole > 0, 1.0, share)
 
         in_key_genes = variants._replace(gene=tf.gather(self._key_places, variants.gene))
-        in_key_genes = in_key_genes.where(in_key_genes.gene < len(self._driver))
+        in_key_genes = with_certain_effects(in_key_genes.where(in_key_genes.gene < len(self._driver)))
         blocks = self._hits(in_key_genes, tf.minimum(1.0, tf.sqrt(TRUSTED_BURDEN / burden[:, 0])), random)
         covered = tf.gather(tumours["covered"], self._most_hit, axis=1) * as_float(~is_unnamed)
         covered = tf.maximum(covered, tf.sign(tf.gather(blocks["hits"], self._most_hit, axis=1)))
@@ -102,20 +105,15 @@ class MutationFeatures:
         counted = as_float(~is_listed)
         genes_only = is_listed & (effects[:, UNKNOWN, None] == calls)
         amounts = [ramps(tf.math.log(burden), 1, 9, 16), ramps(tf.math.log1p(tf.concat([calls, outside], 1)), 0, 6, 6)]
+        regions = self._regions(variants, count, tumours.get("passengers_row", tumours["row"]) if random else None)
         blocks |= {
             "burden": tf.concat([counted * tf.concat(amounts, 1), 1 - is_whole, as_float(is_unnamed)], 1),
             "changes": counted * _mix_features(noisy, is_whole),
-            "contexts": _context_features(variants, count),
+            **_context_features(variants, count),
             "listed": as_float(tf.concat([is_listed, genes_only], 1)),
             "coverage": 0.3 * (1 - covered),
             # Bounded, because a great many false calls would otherwise add up to an overwhelming figure.
-            "regions": 3
-            * tf.tanh(
-                self._regions(variants, count, tumours.get("passengers_row", tumours["row"]) if random else None)
-                * 4
-                / 3
-                / tf.sqrt(calls + 30)
-            ),
+            "regions": 3 * tf.tanh(regions * 4 / 3 / tf.sqrt(calls + 30)),
             "annotation": tf.concat(
                 [tf.minimum(effects[:, UNKNOWN, None], 1), ramps(effects[:, SILENT, None] / (calls + 10), 0.2, 0.5, 3)],
                 1,
@@ -193,7 +191,7 @@ class RegionalRates:
         self._by_fold = as_float(np.concatenate([*without, self._ratios]))
         self._folds = tables.get(f"{TRAINING_ONLY}regional_folds")
 
-    def _log_ratios(self, counts: NDArray[Any]) -> NDArray[np.float16]:
+    def _log_ratios(self, counts: NDArray[Any]) -> NDArray[np.int8]:
         counts = counts.astype(np.float32)
         expected = counts.sum(1, keepdims=True) * counts.sum(0) / max(counts.sum(), 1)
         # The filter gives a mean. Times the window's area, about 2.5 standard deviations, that is a count again.
@@ -206,7 +204,7 @@ class RegionalRates:
         ]
         log_ratios = np.log(np.hstack(ratios))
         log_ratios[self._key_genes] = 0
-        return np.asarray(log_ratios, np.float16)
+        return np.asarray(np.round(log_ratios / LOG_RATIO_STEP).clip(-127, 127), np.int8)
 
     def __call__(self, variants: Variants, count: Any, rows: Any) -> tf.Tensor:
         """`rows` are the tumours' rows of the sample table, where they may be training tumours."""
@@ -220,7 +218,7 @@ class RegionalRates:
         # false ones each start again from the first tumour, so they are summed into further sets of rows.
         is_added = tf.cumsum(as_int(variants.owner < tf.concat([[0], variants.owner], 0)[:-1]))
         sums = tf.sparse.segment_sum(ratios, place, is_added * count + variants.owner, num_segments=3 * count)
-        return tf.reduce_sum(tf.reshape(sums, (3, count, self._ratios.shape[1])), 0)
+        return LOG_RATIO_STEP * tf.reduce_sum(tf.reshape(sums, (3, count, self._ratios.shape[1])), 0)
 
 
 def _is_truncating(variants: Variants) -> tf.Tensor:
@@ -248,13 +246,13 @@ def _mix_features(changes: Any, is_whole: Any) -> tf.Tensor:
     return tf.concat(features, 1)
 
 
-def _context_features(variants: Variants, count: Any) -> tf.Tensor:
-    counts = count_matrix(variants.owner, variants.context - 1, (count, CONTEXTS), variants.site == 0)
-    codons, doublets = counts[:, :CODON_CONTEXTS], counts[:, CODON_CONTEXTS:]
-    return tf.concat(
-        [
-            2 * codons / tf.sqrt(row_sums(codons) + 4) / tf.maximum(row_sums(codons) / 40, 1) ** 0.5,
-            tf.math.log1p(doublets),
-        ],
-        1,
-    )
+def _context_features(variants: Variants, count: Any) -> Batch:
+    """Outside hotspots: the codon contexts and doublets of calls, and the amino acids of protein changes."""
+    sizes = [CODON_CONTEXTS, CONTEXTS - CODON_CONTEXTS, len(RESIDUE_CHANGES)]
+    counts = count_matrix(variants.owner, variants.context - 1, (count, sum(sizes)), variants.site == 0)
+    codons, doublets, residues = tf.split(counts, sizes, 1)
+
+    def scaled(values: Any) -> tf.Tensor:
+        return values * (2 / tf.sqrt((row_sums(values) + 4) * tf.maximum(row_sums(values) / 40, 1)))
+
+    return {"contexts": tf.concat([scaled(codons), tf.math.log1p(doublets)], 1), "residues": scaled(residues)}

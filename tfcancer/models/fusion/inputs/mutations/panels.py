@@ -44,12 +44,14 @@ class RandomPanels:
         other_rates = np.where(key_places(tables) < len(key), 0, rates)
         self._other_gene_weights = np.where(other_rates > 0, rates**2 / np.sum(other_rates**3), 1).astype(np.float32)
 
-    def cut(self, tumours: Batch, eligible: tf.Tensor, random: RandomGenerator) -> tf.Tensor:
-        """Give some of the `eligible` tumours a random panel, or a part of their real one. Returns which."""
-        assay = tumours["assay"]
+    def chosen(self, assay: tf.Tensor, random: RandomGenerator) -> tf.Tensor:
+        """Which tumours to cut."""
         share = self._settings.panel_share if random.purpose == "training" else CALIBRATION_SHARE
-        cut = random.chance(share, tf.size(assay)) & (assay != ABSENT) & eligible
-        rows = tf.where(cut)
+        return random.chance(share, tf.size(assay)) & (assay != ABSENT)
+
+    def cut(self, tumours: Batch, cut: tf.Tensor, random: RandomGenerator) -> None:
+        """Give the tumours that `cut` selects a random panel, or a part of their real one."""
+        assay, rows = tumours["assay"], tf.where(cut)
         count, was_panel = tf.shape(rows)[0], tf.gather_nd(assay == NAMED_PANEL, rows)
         by_frequency = random.chance(BY_FREQUENCY, count) & ~was_panel
         popularity = tf.where(by_frequency[:, None], self._hit_frequency, self._popularity)
@@ -62,7 +64,6 @@ class RandomPanels:
         tumours["covered"] = tf.tensor_scatter_nd_update(tumours["covered"], rows, covered)
         tumours["exome_share"] = tf.tensor_scatter_nd_update(tumours["exome_share"], rows, shares)
         tumours["assay"] = tf.where(cut, NAMED_PANEL, assay)
-        return cut
 
     def _share_of(self, covered: tf.Tensor) -> tf.Tensor:
         return tf.linalg.matvec(covered, self._key_rates)

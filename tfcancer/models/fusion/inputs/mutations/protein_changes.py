@@ -11,6 +11,7 @@ from tfcancer.models.copy_number import tensor_locus
 from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Input
 from tfcancer.models.fusion.inputs.mutations.events import listed_genes
+from tfcancer.models.fusion.inputs.mutations.residues import residue_change
 from tfcancer.models.fusion.inputs.mutations.variants import (
     ALTERING,
     EFFECTS,
@@ -18,6 +19,7 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     NO_BASES,
     UNKNOWN,
     Variants,
+    codon_at,
     exon_at,
     first_letters,
     hotspots,
@@ -88,17 +90,19 @@ def listed_variants(records: Batch, tables: Tables) -> tuple[Variants, tf.Tensor
     loci = tensor_locus(records["protein_chromosome"], records["protein_position"])
     exon, promoter = exon_at(loci, tables), len(tables["gene_symbols"]) - 1
     is_promoter = (exon >= 0) & (as_int(tf.gather(tables["exon_genes"], tf.maximum(exon, 0))) == promoter)
-    gene = tf.where(is_promoter, promoter, gene)
     effect = tf.where(is_promoter, ALTERING, coded(records["protein_consequence"], EFFECTS, UNKNOWN))
-    site, allele, exon = hotspots(
-        tables, loci, residue_key(loci, tf.cast(first_letters(records["protein_residue"])[:, 0], tf.int64)), exon
-    )
+    # Six in seven mutations of TERT are in its promoter, and only those have no protein change to give.
+    is_bare_tert = (records["protein_gene"] == "TERT") & (records["protein_position"] == 0) & (effect == UNKNOWN)
+    gene = tf.where(is_promoter | is_bare_tert, promoter, gene)
+    new = first_letters(records["protein_residue"])[:, 0]
+    site, allele, exon = hotspots(tables, loci, residue_key(loci, tf.cast(new, tf.int64)), exon)
     frame, none = coded(records["protein_consequence"], FRAMES, 0), tf.zeros_like(gene)
     # Reports number an indel from its last possible place and VCFs from its first, so the next codons are tried too.
     for step in (-3, 3):
         nearby = hotspots(tables, loci + step, loci, exon)[0]
         site = tf.where((site == 0) & (frame > 0), nearby, site)
+    context = residue_change(codon_at(loci, tables)[0], new) * as_int(frame == 0)
     variants = Variants(
-        owners(records["protein_count"]), gene, none + NO_BASES, effect, frame, site, allele, exon, none
+        owners(records["protein_count"]), gene, none + NO_BASES, effect, frame, site, allele, exon, context
     )
     return variants.where(gene >= 0), tf.boolean_mask(loci, gene >= 0)

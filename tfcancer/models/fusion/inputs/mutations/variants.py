@@ -55,7 +55,7 @@ class Variants(NamedTuple):
         site: the recurrent codon that it lies in, counted from 1. 0 is none.
         allele: the recurrent allele that it is, likewise.
         exon: the often mutated exon that it lies in, likewise.
-        context: a substitution's codon context or doublet, likewise.
+        context: a substitution's codon context or doublet, or a protein change's amino acids, likewise.
     """
 
     owner: Any
@@ -190,14 +190,21 @@ def _doublet_of_change() -> NDArray[np.int32]:
     ).astype(np.int32)
 
 
-def _codon_context(loci: tf.Tensor, new_letter: tf.Tensor, tables: Tables) -> tf.Tensor:
+def codon_at(loci: tf.Tensor, tables: Tables) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """For each locus: its place in AMINO_ACIDS or -1, its place in the codon, and whether its gene is forward."""
     if not len(tables.get("codon_steps", ())):
-        return tf.zeros_like(new_letter)
+        none = tf.zeros_like(loci, tf.int32)
+        return none - 1, none, none > 0
     exon, offset, inside = interval_at(loci, tables["codon_steps"], tables["codon_lengths"])
     forward = tf.gather(tables["codon_forward"], exon)
     base = tf.where(inside, tf.gather(tables["codon_offsets"], exon) + tf.where(forward, offset, -offset), 0)
     residue = as_int(tf.gather(tables["codon_residues"], base // 3))
+    return tf.where(inside, residue, -1), base % 3, forward
+
+
+def _codon_context(loci: tf.Tensor, new_letter: tf.Tensor, tables: Tables) -> tf.Tensor:
+    residue, place, forward = codon_at(loci, tables)
     bases = np.zeros(LETTERS, np.int32)
     bases[[ord(letter) % LETTERS for letter in "ACGT"]] = range(4)
     new = tf.where(forward, tf.gather(bases, new_letter), 3 - tf.gather(bases, new_letter))
-    return tf.where(inside & (residue >= 0), (residue * 3 + base % 3) * 4 + new + 1, 0)
+    return tf.where(residue >= 0, (residue * 3 + place) * 4 + new + 1, 0)

@@ -42,6 +42,7 @@ class Segments(Measurement):
 
     name, source, hidden_in_calibration = "segments", COPY_NUMBER, 0.4
     events = staticmethod(gains_and_losses)
+    sparse_blocks = ("focal",)
     client_tables = ("focal_symbols",)
     fields: ClassVar[Schema] = {
         "segment_chromosome": Field("int32", group="segment"),
