@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,8 @@ log = logging.getLogger(__name__)
 
 # How often each validation tumour is augmented and scored. Cross-fitting has many more tumours, and needs fewer.
 CALIBRATION_REPEATS, CROSS_FITTING_REPEATS = 10, 8
+# A large validation set is repeated only until it gives this many.
+ENOUGH_COPIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -144,10 +147,8 @@ class _Run:
             final = self._fit(settings, split.training, split.validation, "train")
             final.learn_afterwards()
             if split.validation.any():
-                augmented, scored = (
-                    final.score_for_calibration(folds[0], CALIBRATION_REPEATS),
-                    final.score(split.validation),
-                )
+                repeats = min(CALIBRATION_REPEATS, ceil(ENOUGH_COPIES / split.validation.sum()))
+                augmented, scored = final.score_for_calibration(folds[0], repeats), final.score(split.validation)
         else:
             augmented = _joined(
                 [self._cross_fit(fold, number) for number, fold in enumerate(folds, 1) if fold.validation.any()]
