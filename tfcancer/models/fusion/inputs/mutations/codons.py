@@ -22,10 +22,10 @@ GENETIC_CODE = dict(
 )
 
 
-def residues_after(residue: str, place: int, ref: str, alt: str) -> Iterator[str]:
-    """What each codon of an amino acid that has `ref` at this place, from 0 to 2, codes for with `alt` there."""
+def residues_after(residue: str, place: int, refs: str, alt: str) -> Iterator[str]:
+    """What each codon of an amino acid with one of `refs` at this place, from 0 to 2, codes for with `alt` there."""
     for codon, own in GENETIC_CODE.items():
-        if own == residue and codon[place] == ref:
+        if own == residue and codon[place] in refs:
             yield GENETIC_CODE[codon[:place] + alt + codon[place + 1 :]]
 
 

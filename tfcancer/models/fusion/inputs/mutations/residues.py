@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.models.fusion.inputs.mutations.codons import GENETIC_CODE
+from tfcancer.models.fusion.inputs.mutations.codons import residues_after
 from tfcancer.models.fusion.inputs.mutations.variants import (
     AMINO_ACIDS,
     CONTEXTS,
@@ -21,14 +21,7 @@ from tfcancer.models.random import RandomGenerator
 
 # For each codon context, in their order: its amino acid, and what each codon of that amino acid would become.
 _OUTCOMES = [
-    (
-        residue,
-        [
-            GENETIC_CODE[codon[:place] + base + codon[place + 1 :]]
-            for codon, own in GENETIC_CODE.items()
-            if own == residue and codon[place] != base
-        ],
-    )
+    (residue, list(residues_after(residue, place, "ACGT".replace(base, ""), base)))
     for residue, place, base in product(AMINO_ACIDS, range(3), "ACGT")
 ]
 # The changes of amino acid that one substitution can make. As a protein change's `context` they follow the others.
