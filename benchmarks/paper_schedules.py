@@ -1,6 +1,6 @@
 """Run the papers' schedules, cut to a few steps, on a simulated cohort. Each run is killed and then resumed.
 
-python benchmarks/paper_schedules.py presets|reproduce MAP...
+python benchmarks/paper_schedules.py presets|deepcna|charcnn MAP...
 """
 
 import argparse
@@ -18,8 +18,8 @@ from tfcancer.cohort.writers import write_cohort
 
 STEPS = 3
 # With few tumours an epoch, after which a checkpoint is written, is only a step or two. Ten folds need ten of a class.
-TUMOURS_PER_CLASS = {"presets": 4, "reproduce": 10}
-# `reproduce` trains 17 networks for each fold, so they are made narrow.
+TUMOURS_PER_CLASS = {"presets": 4, "deepcna": 10, "charcnn": 5}
+# DeepCNA's experiments train 17 networks for each fold, so they are made narrow.
 REPRODUCED_WIDTH = 0.06
 CHECKPOINT = ".unfinished/checkpoints/train.npz"
 
@@ -52,20 +52,31 @@ def presets(cohort: Path, maps: list[object], scratch: Path) -> None:
         print(f"{family}: {resumed} Its export predicted {len(probabilities)} tumours.", flush=True)
 
 
-def reproduce(cohort: Path, maps: list[object], scratch: Path) -> None:
-    config, out = scratch / "short.yaml", scratch / "deepcna"
-    config.write_text(f"steps: {STEPS}\nwidth: {REPRODUCED_WIDTH}")
-    options = "--scale", "full", "--config", config, "--only-folds", 0, "--out", out
-    checkpoint = out / "folds/1D_both/fold-0.training" / CHECKPOINT
-    resumed = killed_and_resumed(checkpoint, "reproduce", "deepcna", cohort, *maps, *options)
+def reproduce(scratch: Path, killed_in: str, settings: str, *arguments: object) -> None:
+    config, out = scratch / "short.yaml", scratch / "reproduced"
+    config.write_text(f"steps: {STEPS}\n{settings}")
+    checkpoint = out / "folds" / killed_in / "fold-0.training" / CHECKPOINT
+    resumed = killed_and_resumed(
+        checkpoint, "reproduce", *arguments, "--scale", "full", "--config", config, "--out", out
+    )
     print(f"reproduce: {resumed} It wrote {len((out / 'results.tsv').read_text().splitlines()) - 1} models' results.")
 
 
+def deepcna(cohort: Path, maps: list[object], scratch: Path) -> None:
+    reproduce(scratch, "1D_both", f"width: {REPRODUCED_WIDTH}", "deepcna", cohort, *maps, "--only-folds", 0)
+
+
+def charcnn(cohort: Path, _: list[object], scratch: Path) -> None:
+    reproduce(scratch, "resnet18", "", "charcnn", cohort)
+
+
 def main() -> None:
-    parts = {"presets": presets, "reproduce": reproduce}
+    parts = {"presets": presets, "deepcna": deepcna, "charcnn": charcnn}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("maps", nargs="+", type=Path, help="Hi-C maps, with hESC and IMR90 in their names.")
+    parser.add_argument(
+        "maps", nargs="*", type=Path, help="For DeepCNA, Hi-C maps, with hESC and IMR90 in their names."
+    )
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         cohort = Path(folder, "cohort")

@@ -19,8 +19,8 @@ from tfcancer.genome.panels import panel_genes
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
 from tfcancer.prediction.calls import Reason
 from tfcancer.report.evidence import events_of
-from tfcancer.report.removal import probabilities_without
-from tfcancer.serving.answers import Model
+from tfcancer.report.removal import tumours_without
+from tfcancer.serving.answers import Model, ask
 
 RANDOM = np.random.default_rng(0)
 # Weights of SUBSTITUTIONS, and the silent share, in simulated false calls.
@@ -136,7 +136,8 @@ def faithfulness(cohort: Cohort, model: Model) -> str:
         names = [one.name for one in findings.types[0].evidence_for[:3]]
         drawn = RANDOM.permutation(list(events[tumour]))[: len(names)]
         top, at_random = ([event for name in chosen for event in events[tumour][name]] for chosen in (names, drawn))
-        left = probabilities_without(cohort, [(tumour, top), (tumour, at_random)], model)
+        both = tumours_without(cohort, [(tumour, top), (tumour, at_random)])
+        left = np.concatenate([ask(model, some)["probabilities"] for some in both])
         falls.append(findings.probability - left[:, model.description.class_names.index(findings.prediction)])
     top_fall, random_fall = np.mean(falls, 0)
     return (

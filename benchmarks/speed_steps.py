@@ -7,6 +7,7 @@ from typing import Any
 
 import tfcancer
 from tfcancer.backend import keras, tf
+from tfcancer.models.charcnn.phrases import PHRASE_WIDTH
 from tfcancer.models.family import Family
 from tfcancer.training.devices import devices, precision
 from tfcancer.training.optimizers import optimizer_for
@@ -77,4 +78,5 @@ def step_ratios(data: Path, scratch: Path) -> Iterator[tuple[str, float, str, fl
             widths = [[0, 0], [0, 10_000 - batches[0]["codes"].shape[1]]]
             # The network skips true padding, so the fixed length is filled with a character that it must read.
             padded = batches[0] | {"codes": tf.maximum(tf.pad(batches[0]["codes"], widths), 0)}
+            padded["driver"] = tf.zeros_like(padded["codes"][:, : 10_000 // PHRASE_WIDTH])
             yield "charcnn steps", ours, "10,000 padded characters", per_thousand(step, [padded] * 3)

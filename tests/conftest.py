@@ -32,7 +32,7 @@ TINY = {
     "fusion": {"width": 32, "epochs": 10, "batch_size": 32, "boosting_rounds": 5},
     "deepcna-2d": {"width": 0.125, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
     "deepcna-1d": {"width": 0.06, "epochs": 8, "batch_size": 16, "learning_rate": 2e-3, "dropout": 0.1},
-    "charcnn": {"widths": (16, 24), "hidden": (), "epochs": 40, "batch_size": 16, "most_mutations": 128, "k": 2},
+    "charcnn": {"widths": (16, 24), "hidden": (), "epochs": 40, "batch_size": 16, "k": 2, "refit": False},
     "alexnet": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},
     "resnet18": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},
     "resnet34": {"width": 0.12, "epochs": 1, "batch_size": 16, "most_mutations": 48},

@@ -7,6 +7,7 @@ from scipy import sparse
 
 import tfcancer
 from tfcancer.backend import keras, tf
+from tfcancer.genome.chromosomes import locus
 from tfcancer.models import family_named
 from tfcancer.models.charcnn.network import CharCnn, KMaxPooling
 from tfcancer.models.fusion import forest
@@ -14,6 +15,7 @@ from tfcancer.models.sentences import ALPHABET, sentences
 from tfcancer.training.optimizers import FusedAdamW, schedule
 
 CLASSES = [str(number) for number in range(25)]
+DRIVERS = {"driver_hotspots": locus(17, [7577120]), "driver_windows": locus(17, [])}
 TABLE_1 = {
     "image": (32768, 5),
     "conv1": (8192, 32),
@@ -66,6 +68,16 @@ def test_deepcna_2d_computes_what_a_literal_table_2_does():
     np.testing.assert_allclose(ours({"copies": copies}), literal(image)[:, 0, 0], atol=1e-4)
 
 
+def test_a_tiled_image_has_256_neighbouring_genes_in_each_square():
+    family = family_named("deepcna-2d")
+    settings = family.presets["default"].changed({"standardise": False, "width": 0.03})
+    network = family(settings, family.reference(None, []), CLASSES).network
+    genes = np.arange(1, 29_916, dtype="float32")
+    image = keras.Model(network.input, network.get_layer("image").output)({"copies": genes[None]}).numpy()[0, ..., 0]
+    np.testing.assert_array_equal(image[16:32, 32:48].ravel(), genes[13 * 256 : 14 * 256])
+    np.testing.assert_array_equal(np.sort(image[image > 0]), genes)
+
+
 def test_paper_presets_have_the_published_schedules():
     images, text = family_named("deepcna-2d").presets["paper"], CharCnn.presets["paper"]
     assert (images.steps, images.batch_size, images.weight_decay) == (20_000, 200, 0.002)
@@ -87,22 +99,27 @@ def test_a_sentence_lists_mutations_in_70_characters():
 def test_k_max_pooling_keeps_order_and_skips_padding():
     values, present = np.float32([3, 9, 0, 5, 7, 0, 0]), np.float32([1, 1, 1, 1, 1, 0, 0])
     assert KMaxPooling(3)(values[None, :, None], present[None, :, None]).numpy().tolist() == [[[9, 5, 7]]]
+    assert KMaxPooling(3, ranked=True)(values[None, :, None], present[None, :, None]).numpy().tolist() == [[[9, 7, 5]]]
 
 
 @pytest.mark.parametrize("name", ["charcnn", "alexnet", "resnet18"])
 def test_a_sentence_is_answered_alike_whatever_else_is_in_the_batch(name):
-    family = family_named(name)(family_named(name).presets["default"], {}, CLASSES)
+    family = family_named(name)(family_named(name).presets["default"].changed({"most_mutations": 20}), DRIVERS, CLASSES)
+
+    def logits(*texts):
+        batch = {"sentence": tf.constant(texts)}
+        fed = family.feed(family.encoder.encode(batch) if family.encoder else batch)
+        return family.read(family.run(fed), fed)["logits"]
+
     random = np.random.default_rng(0)
     # With biases, padding is no longer zero by luck.
     for weight in family.network.weights:
         if weight.name in ("beta", "bias", "moving_mean"):
             weight.assign(random.normal(0, 0.5, weight.shape))
     short, middling, long = (f"17 7577120 c>t mis f.x {count} ->ac unk f." * count for count in (1, 7, 60))
-    together = family.run(family.feed({"sentence": tf.constant([short, middling, long])}))
-    for row, sentence in enumerate((short, middling)):
-        np.testing.assert_allclose(
-            family.run(family.feed({"sentence": tf.constant([sentence])}))[0], together[row], atol=1e-4
-        )
+    together = logits(short, "", middling, long)
+    for row, sentence in enumerate((short, "", middling, long)):
+        np.testing.assert_allclose(logits(sentence)[0], together[row], atol=1e-4)
 
 
 def test_the_fused_optimizer_takes_adamws_steps():

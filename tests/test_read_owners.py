@@ -65,6 +65,11 @@ def test_a_column_that_numbers_or_describes_the_rows_leaves_one_tumour(tumours, 
     assert tumours(name, cells, side) == ["file"]
 
 
+def test_one_row_for_each_tumour_is_refused_once_two_share_an_alteration(tumours):
+    with pytest.raises(UserError, match="its column 'Paziente' seems to name several tumours"):
+        tumours("Paziente", "P1 P2 P3 P4", alterations=(0, 1, 0, 2))
+
+
 def test_an_id_that_repeats_or_is_a_name_is_a_tumours(write):
     def samples(*ids):
         rows = (f"{name} | {row}\n" for name, row in zip(ids, KINDS["protein changes"][1], strict=False))

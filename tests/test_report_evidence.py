@@ -20,6 +20,7 @@ from tfcancer.report.evidence import events_of
 from tfcancer.report.verdict import HEADLINES
 from tfcancer.report.writing import write_pages
 from tfcancer.serving import answers
+from tfcancer.serving.answers import ask
 
 
 def test_idh1_and_the_codeletion_explain_a_glioma(cohort, shipped):
@@ -71,7 +72,8 @@ def test_a_focal_event_is_named_after_its_gene_and_weighed_with_its_gene_call(co
 
     level = Cohort.of(amplified.samples, None, pd.concat([others, seven.assign(log2=0)]))
     expected = tfcancer.predict(level, shipped).filter(regex="^p_").to_numpy()
-    assert removal.probabilities_without(amplified, [(0, same)], shipped) == pytest.approx(expected, abs=1e-3)
+    (without,) = removal.tumours_without(amplified, [(0, same)])
+    assert ask(shipped, without)["probabilities"] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_new_input_brings_its_own_events(cohort, shipped, monkeypatch):

@@ -29,8 +29,20 @@ CELL_LINES = {"hESC": re.compile("hesc|h1", re.IGNORECASE), "IMR90": re.compile(
 SEEDS = (0, 1, 2)
 QUICK_GENE_STEP = 50
 QUICK: dict[str, dict[str, float]] = {
-    "deepcna": {"width": 0.125, "epochs": 5, "learning_rate": 2e-3, "dropout": 0.2, "swapped_share": 0},
+    "deepcna": {
+        "width": 0.125,
+        "epochs": 5,
+        "learning_rate": 2e-3,
+        "dropout": 0.2,
+        "swapped_share": 0,
+        "weight_decay": 0.05,
+    },
     "charcnn": {"epochs": 6, "most_mutations": 96},
+}
+# A default preset may have aids that the networks beside it lack. These settings take them away, for a fair comparison.
+UNAIDED: dict[str, dict[str, float]] = {
+    "deepcna-2d": {"tiled": False, "compression": 0},
+    "charcnn": {"ranked": False, "driver_loss": 0, "refit": False},
 }
 TWELVE_TYPES = ("BLCA", "BRCA", "COADREAD", "GBM", "KIRC", "LGG", "LUSC", "OV", "PRAD", "SKCM", "THCA", "UCEC")
 
@@ -139,6 +151,11 @@ def reproduce(
     return table
 
 
+def _for_model(plan: Plan, model: str, seed: int = 0, **changes: float) -> Plan:
+    unaided = UNAIDED.get(model, {}) if plan.preset == "default" else {}
+    return replace(plan, model=model, seed=seed, overrides={**unaided, **plan.overrides, **changes})
+
+
 def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator[Candidate]:
     lines = {line: [one for one in maps if pattern.search(one.name)] for line, pattern in CELL_LINES.items()}
     if not all(lines.values()):
@@ -148,16 +165,16 @@ def _deepcna(plan: Plan, maps: Sequence[ContactMap], gene_step: int) -> Iterator
     choices = {"both": list(maps), "no Hi-C": [], "distance alone": list(map(by_distance_alone, maps))} | lines
     for seed in SEEDS:
         for name, hic in choices.items():
-            yield Candidate(f"2D, {name}" + f" #{seed}" * bool(seed), replace(plan, model="deepcna-2d", seed=seed), hic)
+            yield Candidate(f"2D, {name}" + f" #{seed}" * bool(seed), _for_model(plan, "deepcna-2d", seed), hic)
     for name in ("both", "no Hi-C"):
-        yield Candidate(f"1D, {name}", replace(plan, model="deepcna-1d"), choices[name])
+        yield Candidate(f"1D, {name}", _for_model(plan, "deepcna-1d"), choices[name])
         yield from (Candidate(f"{model}, {name}", Plan(model), choices[name], gene_step) for model in BASELINES)
 
 
 def _charcnn(plan: Plan) -> Iterator[Candidate]:
-    yield Candidate("charcnn", replace(plan, model="charcnn"))
-    yield Candidate("charcnn, plain max pooling", replace(plan, model="charcnn", overrides={**plan.overrides, "k": 1}))
-    yield from (Candidate(model, replace(plan, model=model)) for model in ("alexnet", "resnet18", "resnet34"))
+    yield Candidate("charcnn", _for_model(plan, "charcnn"))
+    yield Candidate("charcnn, plain max pooling", _for_model(plan, "charcnn", k=1))
+    yield from (Candidate(model, _for_model(plan, model)) for model in ("alexnet", "resnet18", "resnet34"))
 
 
 def _with_published_figures(results: Results, reference: str) -> pd.DataFrame:

@@ -1,14 +1,14 @@
 """DeepCNA: CNNs over each gene's copy number, with a further channel for each Hi-C map."""
 
 from collections.abc import Mapping, Sequence
-from math import prod
+from math import asinh, prod
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field as Setting
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from tfcancer.backend import keras, tf
 from tfcancer.cohort import Cohort
@@ -40,6 +40,15 @@ class DeepCnaSettings(Settings):
     swapped_share: Share = Setting(
         default=0, description="In training, the share of the genome taken from another tumour of the same type."
     )
+    compression: NonNegativeFloat = Setting(
+        default=0, description="With `standardise`, flatten large changes as asinh does, from 1 over this upwards."
+    )
+
+
+class DeepCna2DSettings(DeepCnaSettings):
+    tiled: bool = Setting(
+        default=False, description="Fill the image with genes in squares of 16 by 16, and not row by row."
+    )
 
 
 DEFAULT = DeepCnaSettings(epochs=10, learning_rate=7e-4, weight_decay=0.05, label_smoothing=0.1, swapped_share=0.25)
@@ -63,14 +72,19 @@ def usual_copies(copies: tf.Tensor) -> tf.Tensor:
 
 
 class Standardise(keras.layers.Layer):
-    """Removes ploidy and amplitude, which differ more within a type than between types."""
+    """Removes ploidy and amplitude, which differ more within a type than between types.
 
-    def __init__(self, **kwargs: Any) -> None:
+    With `compression`, a focal amplification no longer drowns out the single gains and losses around it.
+    """
+
+    def __init__(self, compression: float, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
+        self.compression = compression
 
     def call(self, copies: tf.Tensor) -> tf.Tensor:
         change = copies / usual_copies(copies) - 1
-        return change / tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), LEAST_SPREAD)
+        change /= tf.maximum(tf.sqrt(tf.reduce_mean(tf.minimum(change**2, 1), 1, keepdims=True)), LEAST_SPREAD)
+        return tf.asinh(self.compression * change) / asinh(self.compression) if self.compression else change
 
 
 class HiCChannels(keras.layers.Layer):
@@ -124,10 +138,10 @@ class DeepCna(Family[DeepCnaSettings]):
         *widths, hidden = (max(1, round(width * settings.width)) for width in (*self.channels, self.hidden))
 
         copies = keras.Input((genes,), name="copies")
-        x = Standardise(name="standardise")(copies) if settings.standardise else copies
+        x = Standardise(settings.compression, name="standardise")(copies) if settings.standardise else copies
         x = HiCChannels(tables, name="hic")(x)
         x = layers.ZeroPadding1D((0, prod(self.image) - genes), name="padding", dtype="float32")(x)
-        x = layers.Reshape((*self.image, x.shape[-1]), name="image", dtype="float32")(x)
+        x = layers.Reshape((*self.image, x.shape[-1]), name="image", dtype="float32")(self.arranged(x))
         for number, width in enumerate(widths, 1):
             x = convolution(width, 3, padding="same", name=f"conv{number}_filters")(x)
             # Pooling before the ReLU computes what the paper's order does, with less work.
@@ -138,6 +152,10 @@ class DeepCna(Family[DeepCnaSettings]):
         x = layers.Dropout(settings.dropout, name="dropout")(x)
         logits = layers.Dense(len(classes), dtype="float32", name=f"fc{len(widths) + 3}_{PER_CLASS}")(x)
         self.network = keras.Model({"copies": copies}, logits, name=f"deepcna_{len(self.image)}d")
+
+    def arranged(self, genes: Any) -> Any:
+        """The padded genes, in the order in which they fill the image."""
+        return genes
 
     def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
         copies = batch["copies"]
@@ -185,6 +203,18 @@ class DeepCna1D(DeepCna):
 class DeepCna2D(DeepCna):
     image, pool, channels, hidden = (176, 176), 2, (32, 64, 128, 256), 1024
     presets: ClassVar[Mapping[str, Settings]] = {
-        "default": DEFAULT,
-        "paper": PAPER,
+        "default": DeepCna2DSettings(**DEFAULT.model_dump()).changed(
+            {"tiled": True, "compression": 3, "weight_decay": 0.5}
+        ),
+        "paper": DeepCna2DSettings(**PAPER.model_dump()),
     }
+    settings: DeepCna2DSettings
+
+    def arranged(self, genes: Any) -> Any:
+        """Pooling ends with one value for each square, which row by row holds scraps of 16 distant regions."""
+        if not self.settings.tiled:
+            return genes
+        side = self.pool ** len(self.channels)
+        across = self.image[0] // side
+        squares = keras.layers.Reshape((across, across, side, -1), name="squares", dtype="float32")(genes)
+        return keras.layers.Permute((1, 3, 2, 4), name="tiled", dtype="float32")(squares)

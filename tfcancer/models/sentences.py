@@ -15,6 +15,7 @@ from tfcancer.backend import keras, tf
 from tfcancer.cohort import CONSEQUENCES, Cohort
 from tfcancer.genome.chromosomes import NAMES
 from tfcancer.models.charcnn.packing import LENGTH_STEP, rounded_up
+from tfcancer.models.charcnn.phrases import split_phrases
 from tfcancer.models.family import Family, Kind
 from tfcancer.models.random import RandomGenerator
 from tfcancer.models.settings import Settings, Share
@@ -97,7 +98,14 @@ class SentenceFamily(Family[Any]):
         return tf.strings.length(batch["sentence"])
 
     def feed(self, batch: Batch, random: RandomGenerator | None = None) -> Batch:
-        text = self._shortened(batch["sentence"], random)
+        phrases = split_phrases(batch["sentence"])
+        owner, tumours = phrases.value_rowids(), phrases.nrows()
+        kept = self.kept(owner, tumours, tf.ones_like(owner, tf.bool), random)
+        return {"codes": self.codes(phrases.values[kept], owner[kept], tumours, random)}
+
+    def codes(self, phrases: tf.Tensor, owner: tf.Tensor, tumours: Any, random: RandomGenerator | None) -> tf.Tensor:
+        """Each tumour's phrases as a padded row of character codes. In training, some tumours have fields hidden."""
+        text = tf.strings.unsorted_segment_join(phrases + ".", owner, tumours)
         if random is not None:
             for known, unknown in ((f" ({'|'.join(WORDS.values())}) ", " unk "), (r" [fm]\.", " u.")):
                 hidden = random.chance(self.settings.hidden_share, tf.size(text))
@@ -106,17 +114,16 @@ class SentenceFamily(Family[Any]):
         longest = tf.maximum(tf.reduce_max(tf.strings.length(text)), 1)
         width = rounded_up(longest, LENGTH_STEP)
         characters = tf.io.decode_raw(text, tf.uint8, fixed_length=width)
-        return {"codes": tf.gather(CODES, tf.cast(tf.reshape(characters, (-1, width)), tf.int32))}
+        return tf.gather(CODES, tf.cast(tf.reshape(characters, (-1, width)), tf.int32))
 
-    def _shortened(self, text: tf.Tensor, random: RandomGenerator | None) -> tf.Tensor:
-        phrases = tf.strings.split(text, ".")[:, :-1]
-        owner = phrases.value_rowids()
-        count = tf.gather(phrases.row_lengths(), owner)
+    def kept(self, owner: tf.Tensor, tumours: Any, among: tf.Tensor, random: RandomGenerator | None) -> tf.Tensor:
+        """A mask of at most `most_mutations` phrases of each tumour, from `among` those of another mask."""
+        ones = tf.cast(among, tf.int64)
+        counts = tf.math.unsorted_segment_sum(ones, owner, tumours)
+        count = tf.maximum(tf.gather(counts, owner), 1)
         most = tf.minimum(count, self.settings.most_mutations)
         if random is None:
-            place = tf.range(tf.size(owner, tf.int64)) - tf.gather(phrases.row_starts(), owner)
-            kept = place * most % count < most
-        else:
-            share = tf.minimum(tf.cast(most / count, tf.float32), 1 - self.settings.mutation_dropout)
-            kept = random.chance(share, tf.size(owner))
-        return tf.strings.unsorted_segment_join(phrases.values[kept] + ".", owner[kept], tf.size(text))
+            place = tf.cumsum(ones, exclusive=True) - tf.gather(tf.cumsum(counts, exclusive=True), owner)
+            return among & (place * most % count < most)
+        share = tf.minimum(tf.cast(most / count, tf.float32), 1 - self.settings.mutation_dropout)
+        return among & random.chance(share, tf.size(owner))

@@ -18,6 +18,7 @@ from tfcancer.readers.values import distinct, is_missing
 # The columns that together tell one alteration from another, and those that say roughly where it is.
 ALTERATION = ("gene", "identifier", "change", "alteration", "cdna", "chromosome", "position", "start", "ref", "alt")
 PLACES = ("chromosome", "gene", "symbol", "identifier", "chromosome1", "pair", "fusion")
+BREAKPOINTS = ("partner", "start1", "chromosome2", "start2", "break")
 VARIANT_ID = re.compile(r"(rs|cos[mvn]|vcv|(var(iant)?|mut(ation)?|seg(ment)?|cnv|snv)[ _-]?)\d+.*", re.IGNORECASE)
 # So many rows, each under an `ID` of its own and none like another, may as well be one tumour's.
 FEWEST_NUMBERED_ROWS = 10
@@ -27,7 +28,9 @@ NAME_IN_FIRST_COLUMN = re.compile(r"(?=.*\d)[\w ./-]{1,60}")
 NAME_IN_LAST_COLUMN = re.compile(r"(?=.*\d)[A-Za-z][\w-]{1,60}")
 
 # The next three are matched to `simplified` headers.
-_SAMPLE = "sample|specimen|biopsy|patient|case|donor|subject|individual|participant|aliquot|barcode|cellline|library"
+_SAMPLE = (
+    "sample|specimen|biopsy|patient|proband|case|donor|subject|individual|participant|aliquot|barcode|cellline|library"
+)
 _NUMBER = "id|identifier|name|no|nr|num|number|code|label|barcode|uuid|accession"
 NAMES_SAMPLE = re.compile(rf"({_SAMPLE})s?|.*({_SAMPLE}|tumou?r|lab|model|pathology)({_NUMBER})")
 NAMES_NORMAL = re.compile("norm|control|matched|germline")
@@ -106,13 +109,22 @@ def _require_one_tumour(text: TextTable, columns: Mapping[str, int]) -> None:
     where = next((columns[name] for name in PLACES if name in columns), None)
     if where is None or not (headed or outer):
         return
-    rows = _table(text, {"where": where} | {str(place): place for place in (*headed, *outer)})
+    alteration = {name: columns[name] for name in (*ALTERATION, *PLACES, *BREAKPOINTS) if name in columns}
+    rows = _table(text, {"where": where} | alteration | {str(place): place for place in (*headed, *outer)})
     for place in (*headed, *outer):
         names = rows[str(place)]
         # A cell with a colon is a VCF's sample column.
         names = names[names.isin([name for name in names.unique() if not is_missing(name) and ":" not in name])]
         if names.nunique() > 1 and (place in headed or _group_like_tumours(names, rows["where"], is_first=place == 0)):
             raise several_tumours(text, place)
+        if place == 0 and _share_an_alteration(names, rows[list(alteration)]):
+            raise several_tumours(text, place)
+
+
+def _share_an_alteration(names: pd.Series, alterations: pd.DataFrame) -> bool:
+    """With one row for each tumour, only an alteration under two names shows a cohort. Numbers may count the rows."""
+    names = names[[not (VARIANT_ID.fullmatch(name) or name.replace(".", "").isdigit()) for name in names]]
+    return bool(alterations.loc[names.index].assign(name=names).drop_duplicates().duplicated(list(alterations)).any())
 
 
 def _group_like_tumours(names: pd.Series, where: pd.Series, is_first: bool) -> bool:

@@ -12,22 +12,11 @@ from numpy.typing import NDArray
 from tfcancer.cohort import Cohort
 from tfcancer.cohort.tables import ROW_TABLES
 from tfcancer.models.fusion.inputs.events import Event
-from tfcancer.serving.answers import Model, ask, in_batches
+from tfcancer.serving.answers import in_batches
 
 # A tumour's row, and the events to take from it.
 Removal = tuple[int, Sequence[Event]]
 TUMOURS_AT_ONCE = 1024
-
-
-def probabilities_without(cohort: Cohort, removals: Sequence[Removal], model: Model) -> NDArray[Any]:
-    """The classes' probabilities, with a row for each removal.
-
-    Args:
-        cohort: the tumours.
-        removals: one at least. A tumour may have several, and each is tried by itself.
-        model: the model to ask.
-    """
-    return np.concatenate([ask(model, some)["probabilities"] for some in tumours_without(cohort, removals)])
 
 
 def tumours_without(cohort: Cohort, removals: Sequence[Removal]) -> Iterator[Cohort]:

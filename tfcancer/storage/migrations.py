@@ -32,8 +32,13 @@ FORMAT_1_KINDS: dict[str, dict[str, Any]] = {
 }
 # Format 1 fitted no shortlist, so its lists hold each type with this much probability.
 FORMAT_1_SHORTLIST = 0.07
-# Format 1 simulated no genomes, and read a real one as an exome. A model that is fine-tuned from it does the same.
-FORMAT_1_SETTINGS = {"fusion": {"genome_share": 0}}
+# What a model did if it was written before one of these settings existed. One that is fine-tuned from it does the same.
+EARLIER_SETTINGS: dict[str, dict[str, Any]] = {
+    "fusion": {"genome_share": 0},
+    "deepcna-1d": {"compression": 0},
+    "deepcna-2d": {"compression": 0, "tiled": False},
+    "charcnn": {"ranked": False, "driver_loss": 0},
+}
 
 # Format 1 stored the fusion network's weights without names: stage after stage, and in a stage member after member.
 # These are today's names for the layers.
@@ -69,6 +74,7 @@ FORMAT_1_BLOCKS = {
 
 def upgraded_description(fields: dict[str, Any]) -> dict[str, Any]:
     """An export's description. Its `format` stays, because fine-tuning must know how the weights were stored."""
+    fields = fields | {"settings": EARLIER_SETTINGS.get(fields["family"], {}) | fields["settings"]}
     if fields["format"] > 1:
         return fields
     # A group is at least as likely as its top type, so the type's threshold is a safe one for it.
@@ -77,11 +83,7 @@ def upgraded_description(fields: dict[str, Any]) -> dict[str, Any]:
         kind | added | {"group_threshold": kind["threshold"]} | FORMAT_1_KINDS.get(kind["kind"], {})
         for kind in fields["calibration"]
     ]
-    return fields | {
-        "inputs": FORMAT_1_INPUTS[fields["family"]],
-        "calibration": calibration,
-        "settings": fields["settings"] | FORMAT_1_SETTINGS.get(fields["family"], {}),
-    }
+    return fields | {"inputs": FORMAT_1_INPUTS[fields["family"]], "calibration": calibration}
 
 
 def upgraded_tables(tables: Tables) -> Tables:

@@ -63,8 +63,8 @@ def optimizer_for(family: Family[Any], steps: int) -> keras.optimizers.Optimizer
         optimizer = keras.optimizers.SGD(schedule(settings, steps), momentum=SGD_MOMENTUM)
         # Caffe's weight decay, which DeepCNA used, is a gradient and so gathers momentum. Keras' does not.
         for weight in weights:
-            if weight.name.endswith("kernel"):
-                weight.regularizer = keras.regularizers.L2(settings.weight_decay / 2)
+            if decay := family.weight_decay(weight):
+                weight.regularizer = keras.regularizers.L2(decay / 2)
     else:
         optimizer = FusedAdamW(schedule(settings, steps), [family.weight_decay(weight) for weight in weights])
     optimizer.build(weights)

@@ -29,6 +29,8 @@ class Parts:
     validation: tf.data.Dataset
 
 
+# AutoGraph would take our `random.uniform` for Python's, and warn of it.
+@tf.autograph.experimental.do_not_convert
 def network_and_data(shards: Shards, plan: Plan) -> Parts:
     """The network and the batches that `train_model` would start from.
 

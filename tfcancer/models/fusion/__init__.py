@@ -21,11 +21,11 @@ from tfcancer.models.fusion.neighbours import similar_types
 from tfcancer.models.fusion.network import fusion_network
 from tfcancer.models.fusion.priors import classes_recorded, study_priors
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_int
 from tfcancer.models.fusion.territory import territory
 from tfcancer.models.fusion.views import SOURCE_VIEWS, view_weights, views_of
 from tfcancer.models.random import Purpose, RandomGenerator
 from tfcancer.models.settings import Settings
+from tfcancer.models.tensors import as_float, as_int
 from tfcancer.shards.schema import Batch, Field, Schema, signature
 from tfcancer.storage.formats import Tables
 

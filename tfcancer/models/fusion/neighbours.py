@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.backend import tf
-from tfcancer.models.fusion.tensors import as_float, count_matrix
+from tfcancer.models.tensors import as_float, count_matrix
 from tfcancer.storage.formats import Tables
 
 # A cluster has about USUAL_CLUSTER tumours. One below SMALLEST_CLUSTER is dropped, as it would reveal a patient.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.models.fusion.tensors import as_float
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float
 
 SOURCES = MUTATIONS, COPY_NUMBER, REARRANGEMENTS = ("mutations", "copy number", "rearrangements")
 SOURCE_VIEWS = slice(1, 1 + len(SOURCES))

@@ -1,16 +1,13 @@
 """Where on the genome a mutation lies that a report gives by its codon."""
 
-from itertools import product
 from typing import NamedTuple
 
 from tfcancer.genome.chromosomes import STRIDE
 from tfcancer.genome.genes import TERT_PROMOTER_LOCI
+from tfcancer.genome.genetic_code import residues_after
 from tfcancer.genome.transcripts import coding_length, coding_locus, other_codons, proteins
 from tfcancer.readers.clinical.hgvs import Change
 
-GENETIC_CODE = dict(
-    zip(product("TCAG", repeat=3), "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG", strict=True)
-)
 HISTONES = ("H3-3A", "H3-3B", "HIST1H3B", "HIST1H3C")
 # Hotspots that are still known by a number that no transcript of ours gives them. Histones are counted without their
 # first methionine, and the sequences of AR and BRAF have been revised.
@@ -65,18 +62,11 @@ def _fitting_codon(gene: str, change: Change) -> int:
     protein = proteins()[gene] + "*"
 
     def fits(codon: int) -> bool:
-        if codon > len(protein) or (change.bases and not _outcomes(protein[codon - 1], change.bases)):
+        if codon > len(protein) or (change.bases and not set(residues_after(protein[codon - 1], *change.bases))):
             return False
         return all(protein[codon + step - 1 : codon + step] == residue for step, residue in change.residues)
 
     return change.codon if fits(change.codon) else next(filter(fits, other_codons(gene, change.codon)), 0)
-
-
-def _outcomes(residue: str, bases: tuple[int, str, str]) -> set[str]:
-    """What a substitution can make of a residue, whichever of its codons the gene has."""
-    offset, old, new = bases
-    codons = (codon for codon, meaning in GENETIC_CODE.items() if meaning == residue and codon[offset] == old)
-    return {GENETIC_CODE[(*codon[:offset], new, *codon[offset + 1 :])] for codon in codons}
 
 
 def _effect(gene: str, codon: int, change: Change) -> tuple[str, str]:
@@ -84,7 +74,7 @@ def _effect(gene: str, codon: int, change: Change) -> tuple[str, str]:
     if not change.bases or gene not in proteins():
         return change.consequence, change.new
     old = (proteins()[gene] + "*")[codon - 1]
-    outcomes = _outcomes(old, change.bases)
+    outcomes = set(residues_after(old, *change.bases))
     kinds = {"silent" if new == old else "nonsense" if new == "*" else "missense" for new in outcomes}
     residue = outcomes.pop() if len(outcomes) == 1 and old not in outcomes else ""
     return kinds.pop() if len(kinds) == 1 and change.consequence == "unknown" else change.consequence, residue

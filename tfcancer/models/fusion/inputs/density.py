@@ -24,9 +24,9 @@ from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX
 from tfcancer.models.fusion.inputs.spectrum import Spectrum, is_genome
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, ramps, row_sums
 from tfcancer.models.fusion.views import MUTATIONS
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_float, as_int, count_matrix, ramps, row_sums
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 

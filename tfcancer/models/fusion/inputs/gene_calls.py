@@ -15,9 +15,9 @@ from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows, rows_of
 from tfcancer.models.fusion.inputs.segments import LEAST_PROFILE_SHARE, Segments, only_profiled
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, dropped_out, place_in, ramps
 from tfcancer.models.fusion.views import COPY_NUMBER
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_float, as_int, count_matrix, dropped_out, place_in, ramps
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 

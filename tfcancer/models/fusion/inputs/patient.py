@@ -14,8 +14,8 @@ from tfcancer.models.family import TRAINING_ONLY, TrainingSet
 from tfcancer.models.fusion.inputs.base import Detail
 from tfcancer.models.fusion.inputs.events import ClientTables, Event, SampleValue
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, coded, ramps
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_float, as_int, coded, ramps
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.storage.formats import Tables
 

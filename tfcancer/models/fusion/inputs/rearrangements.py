@@ -13,9 +13,9 @@ from tfcancer.models.family import TrainingSet
 from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.events import ClientTables, Event, TableRows, rows_of
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_float, as_int, count_matrix, place_in
 from tfcancer.models.fusion.views import REARRANGEMENTS
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_float, as_int, count_matrix, place_in
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 

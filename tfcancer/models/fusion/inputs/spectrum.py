@@ -13,9 +13,9 @@ from tfcancer.models.fusion.inputs.base import Measurement
 from tfcancer.models.fusion.inputs.mutations.variants import GENOME, NAMED_PANEL
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_stored, row_sums
 from tfcancer.models.fusion.views import MUTATIONS
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, as_stored, row_sums
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.storage.formats import Tables
 

@@ -18,9 +18,9 @@ from tfcancer.models.fusion.inputs.mutations.vocabulary import learn_vocabulary
 from tfcancer.models.fusion.kinds import Scope
 from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_int, coded, count_matrix, place_in
 from tfcancer.models.fusion.views import MUTATIONS
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_int, coded, count_matrix, place_in
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 

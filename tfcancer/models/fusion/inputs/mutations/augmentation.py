@@ -25,8 +25,8 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
 )
 from tfcancer.models.fusion.inputs.mutations.vocabulary import USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_int
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, as_int
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.storage.formats import Tables
 

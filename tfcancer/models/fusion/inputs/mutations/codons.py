@@ -1,32 +1,17 @@
 """The codons of the key genes, so that calls with coordinates and protein changes without meet the same hotspots."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import containing_interval
+from tfcancer.genome.genetic_code import residues_after
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
 from tfcancer.genome.transcripts import coding_exons, proteins
 from tfcancer.models.fusion.inputs.mutations.variants import AMINO_ACIDS, SUBSTITUTION_CHANGES
 from tfcancer.storage.formats import Tables
-
-GENETIC_CODE = dict(
-    zip(
-        map("".join, product("TCAG", repeat=3)),
-        "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG",
-        strict=True,
-    )
-)
-
-
-def residues_after(residue: str, place: int, refs: str, alt: str) -> Iterator[str]:
-    """What each codon of an amino acid with one of `refs` at this place, from 0 to 2, codes for with `alt` there."""
-    for codon, own in GENETIC_CODE.items():
-        if own == residue and codon[place] in refs:
-            yield GENETIC_CODE[codon[:place] + alt + codon[place + 1 :]]
 
 
 class Codons:

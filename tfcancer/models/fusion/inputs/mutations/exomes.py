@@ -12,8 +12,8 @@ from tfcancer.models.family import TRAINING_ONLY
 from tfcancer.models.fusion.inputs.mutations.variants import EXOME, NAMED_PANEL, NO_BASES
 from tfcancer.models.fusion.inputs.mutations.vocabulary import EXOME_SHARE_OFFSET, USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_int, count_matrix, row_sums
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, as_int, count_matrix, row_sums
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.storage.formats import Tables
 

@@ -27,8 +27,8 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
 )
 from tfcancer.models.fusion.inputs.mutations.vocabulary import EXOME_SHARE_OFFSET, USUAL_MIX, driver_weights, key_places
 from tfcancer.models.fusion.kinds import Scope
-from tfcancer.models.fusion.tensors import as_float, as_int, count_matrix, dropped_out, ramps, row_sums
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, as_int, count_matrix, dropped_out, ramps, row_sums
 from tfcancer.shards.schema import Batch
 from tfcancer.storage.formats import Tables
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.genome.chromosomes import containing_interval
+from tfcancer.genome.genetic_code import residues_after
 from tfcancer.genome.spectra import COMPLEMENT
 from tfcancer.genome.transcripts import coding_exons, proteins
-from tfcancer.models.fusion.inputs.mutations.codons import residues_after
 
 PROMOTER = "TERT promoter"
 # The two hotspots of the promoter, by the names that reports give them.

@@ -6,9 +6,9 @@ from tfcancer.backend import tf
 from tfcancer.models.fusion.inputs.mutations.variants import ABSENT, NAMED_PANEL, Variants
 from tfcancer.models.fusion.inputs.mutations.vocabulary import key_places
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float
 from tfcancer.models.fusion.territory import in_impact
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float
 from tfcancer.shards.schema import Batch
 from tfcancer.storage.formats import Tables
 

@@ -27,9 +27,9 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     residue_key,
 )
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_bytes, as_int, coded, place_in
 from tfcancer.models.fusion.views import MUTATIONS
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_bytes, as_int, coded, place_in
 from tfcancer.shards.schema import Batch, Field, Schema, owners
 from tfcancer.storage.formats import Tables
 

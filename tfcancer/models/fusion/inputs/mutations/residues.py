@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tfcancer.backend import tf
-from tfcancer.models.fusion.inputs.mutations.codons import residues_after
+from tfcancer.genome.genetic_code import residues_after
 from tfcancer.models.fusion.inputs.mutations.variants import (
     AMINO_ACIDS,
     CONTEXTS,
@@ -16,8 +16,8 @@ from tfcancer.models.fusion.inputs.mutations.variants import (
     UNKNOWN,
     Variants,
 )
-from tfcancer.models.fusion.tensors import as_int
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_int
 
 # For each codon context, in their order: its amino acid, and what each codon of that amino acid would become.
 _OUTCOMES = [

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tfcancer.backend import tf
 from tfcancer.genome.spectra import COMPLEMENT, SUBSTITUTIONS
 from tfcancer.models.copy_number import tensor_locus
-from tfcancer.models.fusion.tensors import as_int, coded, count_matrix, looked_up
+from tfcancer.models.tensors import as_int, coded, count_matrix, looked_up
 from tfcancer.shards.schema import Batch, owners
 from tfcancer.storage.formats import Tables
 

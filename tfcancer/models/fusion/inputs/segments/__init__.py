@@ -16,10 +16,10 @@ from tfcancer.models.fusion.inputs.segments.events import gains_and_losses
 from tfcancer.models.fusion.inputs.segments.features import ProfileFeatures
 from tfcancer.models.fusion.layers import Blocks, Member
 from tfcancer.models.fusion.settings import FusionSettings
-from tfcancer.models.fusion.tensors import as_float, as_int, as_stored, dropped_out
 from tfcancer.models.fusion.territory import in_impact
 from tfcancer.models.fusion.views import COPY_NUMBER
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, as_int, as_stored, dropped_out
 from tfcancer.shards.schema import Batch, Field, Schema
 from tfcancer.storage.formats import Tables
 

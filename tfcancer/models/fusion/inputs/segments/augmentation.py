@@ -7,9 +7,9 @@ import numpy as np
 from tfcancer.backend import tf
 from tfcancer.genome.chromosomes import STRIDE, Y
 from tfcancer.models.fusion.inputs.segments.features import LEAST_SPREAD, arm_numbers, spread
-from tfcancer.models.fusion.tensors import as_float, take_columns
 from tfcancer.models.fusion.territory import in_impact
 from tfcancer.models.random import RandomGenerator
+from tfcancer.models.tensors import as_float, take_columns
 from tfcancer.storage.formats import Tables
 
 # At most this share of a tumour's chromosomes is taken from another.

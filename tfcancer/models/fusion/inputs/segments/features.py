@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfcancer.backend import tf
-from tfcancer.models.fusion.tensors import as_float, ramps, row_sums
+from tfcancer.models.tensors import as_float, ramps, row_sums
 from tfcancer.shards.schema import Batch
 from tfcancer.storage.formats import Tables
 

@@ -1,4 +1,4 @@
-"""Small tensor operations that several inputs use."""
+"""Small tensor operations that several models and inputs use."""
 
 from typing import Any
 
