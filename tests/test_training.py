@@ -18,7 +18,7 @@ from werkzeug.test import Client
 
 import tfcancer
 from tfcancer import Plan, UserError
-from tfcancer.backend import keras
+from tfcancer.backend import keras, tf
 from tfcancer.models.family import Kind
 from tfcancer.serving.description import ClassSummary, read_description, versions
 from tfcancer.training import run
@@ -108,6 +108,18 @@ def test_an_interrupted_run_resumes_to_the_same_weights_as_one_with_its_seed(sha
     np.testing.assert_equal(resumed.network.get_weights(), whole.network.get_weights())
 
 
+def test_training_starts_no_autotuner_that_could_hold_it_up_for_a_minute(shards, tmp_path, monkeypatch):
+    iterate, autotuned = tf.data.Dataset.__iter__, set()
+
+    def recorded(dataset):
+        autotuned.add(dataset.options().autotune.enabled)
+        return iterate(dataset)
+
+    monkeypatch.setattr(tf.data.Dataset, "__iter__", recorded)
+    tfcancer.train_model(shards, tmp_path, QUICK)
+    assert autotuned == {False}
+
+
 def test_a_nan_loss_stops_the_run_and_exports_nothing(shards, tmp_path):
     wild = replace(QUICK, overrides=QUICK.overrides | {"optimizer": "sgd", "learning_rate": 1e30})
     with pytest.raises(UserError, match="NaN"):
@@ -155,7 +167,7 @@ loop.training_stream = recorded
 # 17 tumours to train on and 9 to test, in batches of 8: each last batch has one, for two replicas.
 cohort = tfcancer.simulate(8).take(range(30))
 cohort.samples["fold"] = ["0" if row in (0, 1, 2, 8, 9, 10, 16, 17, 24) else "1" for row in range(30)]
-settings = {"widths": (8, 8), "epochs": 2, "batch_size": 8, "most_mutations": 20}
+settings = {"widths": (8, 8), "epochs": 2, "batch_size": 8, "most_mutations": 20, "refit": False}
 trained = tfcancer.train_model(cohort, sys.argv[1], tfcancer.Plan("charcnn", overrides=settings, test_folds=[0]))
 
 assert devices().strategy.num_replicas_in_sync == 2

@@ -46,8 +46,9 @@ class Source:
         # `Dataset.shuffle` takes no seed that is a tensor, and each epoch needs its own for a resumed run to repeat.
         records = records.batch(SHUFFLE_BUFFER).map(lambda buffer: self._wanted_of(buffer, seed)).prefetch(1)
         if self.length is None or seed is not None:
-            return records.rebatch(size).map(self._parse)
-        return records.rebatch(size * BUCKET_WINDOW).flat_map(lambda window: self._buckets(window, size))
+            return without_autotuning(records.rebatch(size).map(self._parse))
+        windows = records.rebatch(size * BUCKET_WINDOW)
+        return without_autotuning(windows.flat_map(lambda window: self._buckets(window, size)))
 
     def _wanted_of(self, records: tf.Tensor, seed: Any) -> tf.Tensor:
         places = tf.where(tf.gather(self.wanted, parse(records, ROW)["row"]))[:, 0]
@@ -61,6 +62,13 @@ class Source:
         assert self.length is not None
         order = tf.argsort(self.length(parse(window, self.schema)), stable=True)
         return tf.data.Dataset.from_tensor_slices(tf.gather(window, order)).batch(size).map(self._parse)
+
+
+def without_autotuning(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """The autotuner's thread can miss the signal to stop, and freeing the iterator then waits for up to a minute."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)
 
 
 def _shuffled(values: tf.Tensor, seed: Any) -> tf.Tensor:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import ceil, isfinite
 from typing import Any
 
@@ -63,8 +63,8 @@ def fit(
     if done == epochs:
         return
 
-    stream = training_stream(family, training, hardware, done, seed)
-    batches = iter(strategy.distribute_datasets_from_function(lambda _: stream))
+    # A distributed iterator would start an autotuner, and make malloc return every large block to the system.
+    batches = iter(training_stream(family, training, hardware, done, seed))
     step, scorer = _step_function(family, optimizer, strategy, batches), Scorer(family)
     monitored = scorer.records(validation) if validation else None
     for epoch in range(done + 1, epochs + 1):
@@ -98,7 +98,10 @@ def fit(
 
 
 def _step_function(
-    family: Family[Any], optimizer: keras.optimizers.Optimizer, strategy: tf.distribute.Strategy, batches: Any
+    family: Family[Any],
+    optimizer: keras.optimizers.Optimizer,
+    strategy: tf.distribute.Strategy,
+    batches: Iterator[Batch],
 ) -> Callable[[], tf.Tensor]:
     """A function that trains on the next batch, and returns its summed loss and summed weight."""
     weights = family.network.trainable_variables
@@ -113,7 +116,8 @@ def _step_function(
 
     @tf.function(autograph=False)
     def step() -> tf.Tensor:
-        return strategy.reduce("SUM", strategy.run(on_replica, (next(batches),)), None)
+        shares = strategy.experimental_distribute_values_from_function(lambda _: next(batches))
+        return strategy.reduce("SUM", strategy.run(on_replica, (shares,)), None)
 
     return step
 

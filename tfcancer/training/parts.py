@@ -6,6 +6,7 @@ from typing import Any
 from tfcancer.backend import keras, tf
 from tfcancer.models.family import Family
 from tfcancer.models.random import RandomGenerator
+from tfcancer.shards.pipeline import without_autotuning
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import Shards
 from tfcancer.training.fine_tuning.parent import inherit_weights
@@ -58,4 +59,4 @@ def network_and_data(shards: Shards, plan: Plan) -> Parts:
         lambda batch, key: pair(batch, RandomGenerator(key, "training"))
     )
     validation = replace(source, wanted=split.validation & plain).batches(size).map(pair)
-    return Parts(family, family.classifier(), training.prefetch(2), validation.prefetch(2))
+    return Parts(family, family.classifier(), without_autotuning(training.prefetch(2)), validation.prefetch(2))

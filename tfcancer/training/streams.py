@@ -12,7 +12,7 @@ from tfcancer.backend import tf
 from tfcancer.errors import UserError
 from tfcancer.models.family import Family
 from tfcancer.models.random import RandomGenerator
-from tfcancer.shards.pipeline import Source, split_between_replicas
+from tfcancer.shards.pipeline import Source, split_between_replicas, without_autotuning
 from tfcancer.shards.schema import Batch
 from tfcancer.shards.store import write_records
 from tfcancer.training.devices import Devices
@@ -76,4 +76,4 @@ def training_stream(
     stream = stream.flat_map(lambda batches: tf.data.Dataset.from_tensors(batches).rebatch(size))
     if hardware.local_replicas > 1:
         stream = stream.flat_map(lambda batch: split_between_replicas(batch, hardware.local_replicas))
-    return stream.prefetch(2 * hardware.local_replicas)
+    return without_autotuning(stream.prefetch(2 * hardware.local_replicas))
