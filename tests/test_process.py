@@ -110,17 +110,17 @@ def test_another_backend_is_named_with_the_fix(keras, tmp_path):
     assert all(part in message for part in ("UserError", "jax", "KERAS_BACKEND=tensorflow"))
 
 
-@pytest.mark.parametrize(("flags", "pooled"), [("avx2 fma", "true"), ("avx2 avx512_vnni", "None")])
-def test_a_command_pools_memory_where_tensorflow_would_not(flags, pooled, python, write):
+@pytest.mark.parametrize(("flags", "enabled"), [("fma avx2", "1"), ("fp asimd", "None")])
+def test_a_command_turns_onednn_on_for_processors_with_avx2(flags, enabled, python, write):
     program = f"""
 import os, pathlib
 from tfcancer import process
-os.environ.pop("TF_CPU_ALLOCATOR_USE_BFC", None)
+os.environ.pop("TF_ENABLE_ONEDNN_OPTS", None)
 process.PROCESSOR = pathlib.Path({str(write("cpuinfo", f"flags : {flags}"))!r})
 with process.as_command():
-    print(os.environ.get("TF_CPU_ALLOCATOR_USE_BFC"))
+    print(os.environ.get("TF_ENABLE_ONEDNN_OPTS"))
 """
-    assert python("-c", program).stdout.strip() == pooled
+    assert python("-c", program).stdout.strip() == enabled
 
 
 def test_what_a_command_hides_from_keras_can_be_imported_afterwards(python):

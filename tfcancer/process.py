@@ -27,6 +27,11 @@ UNUSED_BY_KERAS = ("scipy.signal", "matplotlib", "sklearn", "IPython")
 _is_command = False
 
 
+def processor_has(instructions: str) -> bool:
+    """Whether Linux lists these instructions. Elsewhere, False."""
+    return PROCESSOR.exists() and instructions in PROCESSOR.read_text().split()
+
+
 @contextmanager
 def as_command() -> Iterator[None]:
     """Set this process up for a command, which runs inside the block."""
@@ -36,9 +41,9 @@ def as_command() -> Iterator[None]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow would otherwise reserve all of a GPU's memory.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    # Without VNNI, TensorFlow does not pool its memory, and the CNNs spend much of their time on page faults.
-    if PROCESSOR.exists() and "vnni" not in PROCESSOR.read_text():
-        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # TensorFlow turns oneDNN on only for processors with VNNI, but its convolutions are quicker with AVX2 too.
+    if processor_has("avx2"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     # A cohort's findings are millions of lasting objects, and scanning them as often as Python would wastes seconds.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with _signals_as_interrupts():

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from tfcancer.backend import keras, tf
 from tfcancer.errors import UserError
+from tfcancer.process import processor_has
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,7 @@ def has_bfloat16() -> bool:
     if gpus := tf.config.get_visible_devices("GPU"):
         details = map(tf.config.experimental.get_device_details, gpus)
         return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
-    processor = Path("/proc/cpuinfo")
-    return processor.exists() and "avx512_bf16" in processor.read_text()
+    return processor_has("avx512_bf16")
 
 
 @contextmanager
