@@ -36,6 +36,8 @@ def tumours(request, write):
         ("Lab No.", "101 102 103 104", -1),
         ("DNA_Sample_Code", "a b c d", 1),
         ("Paziente", "P1 P2 P1 P2", 1),
+        ("Paziente", "P1 P2 P3 P10", 1),
+        ("Probe", "LC-19-007 LC-19-031 LC-20-002 LC-21-114", 1),
         ("Fall", "1001 1001 1002 1002", 1),
         ("Muestra", "PD1a PD1a PD2a PD2a", -1),
     ],
@@ -55,6 +57,10 @@ def test_tumours_under_an_unknown_header_are_refused_and_not_pooled(tumours, nam
         ("dbSNP", "rs1 novel novel rs2", 1),
         ("Reads", "30 30 41 41", -1),
         ("Nr", "1 2 3 4", 1),
+        ("Nr", "var1 var2 var3 var4", 1),
+        ("RefSeq", "NM_004985.5 NM_000546.6 NM_004333.6 NM_005896.4", 1),
+        ("Key", "chr1_5000000 chr2_5000000 chr3_5000000 chr4_5000000", 1),
+        ("Ort", "12p12.1 17p13.1 9p21.3 1p36.3", 1),
         ("ID", "1 2 3 4", 1),
         ("ID", "3 1 0 2", -1),
         ("ID", "1.0 2.0 3.0 4.0", 1),
@@ -67,7 +73,7 @@ def test_a_column_that_numbers_or_describes_the_rows_leaves_one_tumour(tumours, 
 
 def test_one_row_for_each_tumour_is_refused_once_two_share_an_alteration(tumours):
     with pytest.raises(UserError, match="its column 'Paziente' seems to name several tumours"):
-        tumours("Paziente", "P1 P2 P3 P4", alterations=(0, 1, 0, 2))
+        tumours("Paziente", "AB1 CD2 EF3 GH4", alterations=(0, 1, 0, 2))
 
 
 def test_an_id_that_repeats_or_is_a_name_is_a_tumours(write):

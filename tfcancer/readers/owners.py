@@ -20,6 +20,8 @@ ALTERATION = ("gene", "identifier", "change", "alteration", "cdna", "chromosome"
 PLACES = ("chromosome", "gene", "symbol", "identifier", "chromosome1", "pair", "fusion")
 BREAKPOINTS = ("partner", "start1", "chromosome2", "start2", "break")
 VARIANT_ID = re.compile(r"(rs|cos[mvn]|vcv|(var(iant)?|mut(ation)?|seg(ment)?|cnv|snv)[ _-]?)\d+.*", re.IGNORECASE)
+# The starts of names that are numbered like samples, but are accessions, places or alterations.
+NOT_A_SAMPLE = re.compile(r"ens[gtp]|[nx][mrpc]_|chr|hgnc|del|dup|inv|bnd|sv|fus|cna|call|event|row|[cgp]\.", re.I)
 # So many rows, each under an `ID` of its own and none like another, may as well be one tumour's.
 FEWEST_NUMBERED_ROWS = 10
 
@@ -117,13 +119,16 @@ def _require_one_tumour(text: TextTable, columns: Mapping[str, int]) -> None:
         names = names[names.isin([name for name in names.unique() if not is_missing(name) and ":" not in name])]
         if names.nunique() > 1 and (place in headed or _group_like_tumours(names, rows["where"], is_first=place == 0)):
             raise several_tumours(text, place)
-        if place == 0 and _share_an_alteration(names, rows[list(alteration)]):
+        if place == 0 and _name_one_tumour_each(names, rows[list(alteration)]):
             raise several_tumours(text, place)
 
 
-def _share_an_alteration(names: pd.Series, alterations: pd.DataFrame) -> bool:
-    """With one row for each tumour, only an alteration under two names shows a cohort. Numbers may count the rows."""
+def _name_one_tumour_each(names: pd.Series, alterations: pd.DataFrame) -> bool:
+    """Whether the names differ only in their numbers, or two have the same alteration. Bare numbers may count rows."""
     names = names[[not (VARIANT_ID.fullmatch(name) or name.replace(".", "").isdigit()) for name in names]]
+    stems = {re.sub(r"\d+", "0", name) for name in names.unique()}
+    if names.nunique() > 1 and len(stems) == 1 and (stem := stems.pop())[0].isalpha() and not NOT_A_SAMPLE.match(stem):
+        return True
     return bool(alterations.loc[names.index].assign(name=names).drop_duplicates().duplicated(list(alterations)).any())
 
 
